@@ -1,0 +1,1 @@
+"""The page: a module per tab, plus shared widgets. Holds no maths."""

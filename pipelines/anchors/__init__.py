@@ -1,0 +1,1 @@
+"""Anchor boxes: laying them out, labelling them and fitting them to data."""

@@ -1,0 +1,1 @@
+"""Augmentation recipes on torchvision's transforms.v2."""

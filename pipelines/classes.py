@@ -1,0 +1,47 @@
+"""Class names, numbers and colours."""
+
+import colorsys
+import zlib
+
+from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
+
+# Indexed by COCO's category id, which has gaps ("N/A").
+COCO: tuple[str, ...] = ("background", *FasterRCNN_ResNet50_FPN_Weights.COCO_V1.meta["categories"][1:])
+
+# VOC's 20 classes in VOC's order, under COCO's names.
+VOC = (
+    "airplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair", "cow", "dining table", "dog",
+    "horse", "motorcycle", "person", "potted plant", "sheep", "couch", "train", "tv",
+)  # fmt: skip
+VOC_SPELLINGS = {
+    "aeroplane": "airplane", "diningtable": "dining table", "motorbike": "motorcycle",
+    "pottedplant": "potted plant", "sofa": "couch", "tvmonitor": "tv",
+}  # fmt: skip
+STREET = (
+    "sky", "building", "pole", "road", "pavement", "tree", "sign", "fence", "car", "pedestrian", "bicyclist", "void",
+)  # fmt: skip
+VOID = 255  # in a true mask: not scored
+
+_CHOSEN = {
+    "person": "#ff5c7a", "horse": "#ffb020", "dog": "#22d3ee", "cat": "#a78bfa", "car": "#3b82f6",
+    "bird": "#facc15", "chair": "#34d399", "bicycle": "#f97316", "sky": "#7dd3fc", "building": "#c2703d",
+    "pole": "#fde047", "road": "#8b5cf6", "pavement": "#f0abfc", "tree": "#22c55e", "sign": "#fb923c",
+    "fence": "#14b8a6", "pedestrian": "#ff5c7a", "bicyclist": "#e11dcb", "void": "#64748b", "background": "#000000",
+}  # fmt: skip
+
+
+def numbers(names: list[str] | tuple[str, ...]) -> dict[str, int]:
+    """COCO's id for each of its classes. Other names are numbered from 91, in sorted order."""
+    others = sorted(set(names) - set(COCO[1:]))
+    return {name: len(COCO) + others.index(name) if name in others else COCO.index(name, 1) for name in names}
+
+
+def colour(name: str) -> str:
+    """The class's colour in every tab and export, as #rrggbb."""
+    return _CHOSEN.get(name) or nth_colour(COCO.index(name) if name in COCO else zlib.crc32(name.encode()) % 997)
+
+
+def nth_colour(index: int) -> str:
+    """Bright colours whose hues step by the golden angle, so that neighbours differ."""
+    red, green, blue = colorsys.hls_to_rgb((0.53 + index * 0.381966) % 1, (0.58, 0.68, 0.52)[index % 3], 0.9)
+    return f"#{round(red * 255):02x}{round(green * 255):02x}{round(blue * 255):02x}"

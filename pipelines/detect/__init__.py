@@ -1,0 +1,1 @@
+"""Object detection: the detectors, non-maximum suppression and exports."""

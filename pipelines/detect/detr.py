@@ -1,0 +1,129 @@
+"""DETR (Carion et al., 2020), for inference with facebook/detr-resnet-50's weights.
+
+Its six decoder layers share the prediction heads, so one pass gives 600 candidates, with the
+duplicates that NMS exists to remove.
+"""
+
+import math
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from pipelines import device, models, resnet, tensors
+from pipelines.boxes import Detections, corners
+from pipelines.classes import COCO
+
+REPO = "facebook/detr-resnet-50"
+WIDTH, HEADS, LAYERS, QUERIES = 256, 8, 6, 100
+SHORT_SIDE = {"cpu": 640, "cuda": 800}  # it was trained on 480 to 800
+LONGEST_RATIO = 1333 / 800
+
+
+class Attention(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.q_proj, self.k_proj, self.v_proj, self.out_proj = (nn.Linear(WIDTH, WIDTH) for _ in range(4))
+
+    def forward(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
+        dtype = self.q_proj.weight.dtype
+        q, k, v = (
+            project(x.to(dtype)).unflatten(-1, (HEADS, -1)).transpose(1, 2)
+            for project, x in ((self.q_proj, query), (self.k_proj, key), (self.v_proj, value))
+        )
+        return self.out_proj(F.scaled_dot_product_attention(q, k, v).transpose(1, 2).flatten(2))
+
+
+class Layer(nn.Module):
+    """An encoder layer or, with attention to the encoder's `memory`, a decoder layer."""
+
+    def __init__(self, decoding: bool) -> None:
+        super().__init__()
+        self.self_attn, self.self_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
+        if decoding:
+            self.encoder_attn, self.encoder_attn_layer_norm = Attention(), nn.LayerNorm(WIDTH)
+        self.fc1, self.fc2, self.final_layer_norm = nn.Linear(WIDTH, 2048), nn.Linear(2048, WIDTH), nn.LayerNorm(WIDTH)
+
+    def forward(self, x: Tensor, position: Tensor, memory: tuple[Tensor, Tensor] | None = None) -> Tensor:
+        placed = x + position
+        x = self.self_attn_layer_norm(x + self.self_attn(placed, placed, x))
+        if memory:
+            x = self.encoder_attn_layer_norm(x + self.encoder_attn(x + position, *memory))
+        return self.final_layer_norm(x + self.fc2(self.fc1(x.to(self.fc1.weight.dtype)).relu_()))
+
+
+class Transformer(nn.Module):
+    """From the backbone's last map to each decoder layer's class logits and boxes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.input_projection = nn.Conv2d(2048, WIDTH, 1)
+        self.query_position_embeddings = nn.Embedding(QUERIES, WIDTH)
+        self.encoder = nn.ModuleList(Layer(decoding=False) for _ in range(LAYERS))
+        self.decoder = nn.ModuleList(Layer(decoding=True) for _ in range(LAYERS))
+        self.layernorm = nn.LayerNorm(WIDTH)
+        self.class_labels_classifier = nn.Linear(WIDTH, len(COCO) + 1)
+        self.bbox_predictor = nn.ModuleList([nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, WIDTH), nn.Linear(WIDTH, 4)])
+
+    def forward(self, features: Tensor) -> tuple[Tensor, Tensor]:
+        """(1, 2048, h, w) → (600, 92) logits and (600, 4) normalised corners, the last layer's last."""
+        position = _sine_positions(*features.shape[-2:]).to(features.device)
+        x = self.input_projection(features).flatten(2).transpose(1, 2).float()
+        for layer in self.encoder:
+            x = layer(x, position)
+        memory, queries = (x + position, x), self.query_position_embeddings.weight[None]
+        states = [torch.zeros_like(queries)]
+        for layer in self.decoder:
+            states.append(layer(states[-1], queries, memory))
+        x = self.layernorm(torch.cat(states[1:], dim=1))[0]
+        first, second, third = self.bbox_predictor
+        box = third(second(first(x).relu()).relu()).sigmoid()
+        return self.class_labels_classifier(x), corners(box[:, :2], box[:, 2:])
+
+
+def _sine_positions(rows: int, columns: int) -> Tensor:
+    """(1, rows·columns, 256): sines and cosines of each cell's row, then of its column."""
+    periods = 10_000 ** (torch.arange(WIDTH // 4) / (WIDTH // 4))
+    cells = torch.cartesian_prod(torch.arange(1, rows + 1) / rows, torch.arange(1, columns + 1) / columns)
+    angles = 2 * math.pi * cells[:, :, None] / periods
+    return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[None]
+
+
+@models.model("DETR's ResNet-50")
+def backbone() -> nn.Sequential:
+    weights = models.pretrained(REPO, "model.backbone.conv_encoder.model.")
+    return device.frozen(resnet.folded_stages(resnet.build("resnet50", weights)))
+
+
+@models.model("DETR")
+def transformer() -> Transformer:
+    weights = {
+        key.removeprefix("model.").replace(".layers.", ".").replace("decoder.layernorm", "layernorm"): value
+        for key, value in models.pretrained(REPO).items()
+        if ".backbone." not in key
+    }
+    with torch.device("meta"):
+        network = Transformer()
+    device.frozen(models.fill(network, weights), torch.float32)
+    # Only the large products run in low precision: the sums, norms and heads decide where a box lands.
+    for layer in (network.input_projection, *network.encoder.modules(), *network.decoder.modules()):
+        if isinstance(layer, nn.Linear | nn.Conv2d):
+            layer.to(device.precision())
+    return network
+
+
+def input_size(width: int, height: int) -> tuple[int, int]:
+    short = SHORT_SIDE[device.current().type]
+    scale = min(short / min(width, height), short * LONGEST_RATIO / max(width, height))
+    return max(32, round(width * scale)), max(32, round(height * scale))
+
+
+@torch.inference_mode()
+def detect(image: Image.Image) -> Detections:
+    """600 candidates with normalised boxes."""
+    pixels = tensors.as_batch(image.resize(input_size(*image.size), Image.Resampling.BILINEAR))
+    logits, boxes = transformer()(backbone()(device.place(tensors.normalise(pixels))))
+    real = torch.tensor([name not in ("background", "N/A") for name in COCO])
+    scores, classes = (logits.softmax(-1)[:, :-1].cpu() * real).max(-1)
+    return Detections(boxes.cpu(), scores, classes, COCO)

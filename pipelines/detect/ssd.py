@@ -1,0 +1,81 @@
+"""Our single-shot detector: an anchor-based multiscale head on DETR's frozen ResNet-50, for VOC's 20 classes."""
+
+import math
+
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from pipelines import device, limits, models, tensors
+from pipelines.anchors import grid
+from pipelines.boxes import Detections, decode_offsets
+from pipelines.classes import VOC
+from pipelines.convolution import fold_batch_norms
+from pipelines.detect import detr
+
+SIDE = 448
+LEVELS = grid.ssd_levels((28, 14, 7, 4), (0.07, 0.17, 0.36, 0.68), [grid.FIVE_RATIOS] * 4)
+ANCHORS = grid.multiscale(LEVELS, "ssd300")
+WIDTH = 256
+
+
+def _unit(before: int, kernel: int, stride: int = 1) -> nn.Sequential:
+    return nn.Sequential(nn.Conv2d(before, WIDTH, kernel, stride, kernel // 2), nn.BatchNorm2d(WIDTH), nn.ReLU())
+
+
+class Head(nn.Module):
+    """Unlike the paper's, it passes coarse maps down to finer ones, and all maps share one predictor."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout2d(0.15)
+        self.from16, self.from32 = _unit(1024, 1), _unit(2048, 1)
+        self.to64, self.to128 = _unit(WIDTH, 3, 2), _unit(WIDTH, 3, 2)
+        self.tower = nn.Sequential()
+        for _ in range(3):
+            self.tower.extend([nn.Conv2d(WIDTH, WIDTH, 3, padding=1), nn.GroupNorm(16, WIDTH), nn.ReLU()])
+        self.classify = nn.Conv2d(WIDTH, LEVELS[0].per_cell * len(VOC), 3, padding=1)
+        self.regress = nn.Conv2d(WIDTH, LEVELS[0].per_cell * 4, 3, padding=1)
+        nn.init.constant_(self.classify.bias, -math.log(99))  # type: ignore[arg-type]  # most anchors are background
+
+    def forward(self, stride16: Tensor, stride32: Tensor) -> tuple[Tensor, Tensor]:
+        """→ (N, anchors, 20) logits and (N, anchors, 4) offsets, in the order of `ANCHORS`."""
+        maps = [self.from16(self.dropout(stride16)), self.from32(self.dropout(stride32))]
+        maps.append(self.to64(maps[-1]))
+        maps.append(self.to128(maps[-1]))
+        for fine in (2, 1, 0):
+            maps[fine] = maps[fine] + F.interpolate(maps[fine + 1], maps[fine].shape[-2:])
+        maps = [self.tower(x) for x in maps]
+        logits, offsets = (
+            torch.cat([layer(x).permute(0, 2, 3, 1).reshape(len(x), -1, width) for x in maps], dim=1).float()
+            for layer, width in ((self.classify, len(VOC)), (self.regress, 4))
+        )
+        return logits, offsets
+
+
+def features(pixels: Tensor) -> tuple[Tensor, Tensor]:
+    """Normalised pictures → the backbone's maps at strides 16 and 32."""
+    *early, last = detr.backbone()
+    x = device.place(pixels)
+    for stage in early:
+        x = stage(x)
+    return x, last(x)
+
+
+@models.model("SSD")
+def head() -> Head:
+    with torch.device("meta"):
+        network = Head()
+    fold_batch_norms(models.shipped(network, "ssd"))
+    return device.frozen(network)
+
+
+@torch.inference_mode()
+def detect(image: Image.Image) -> Detections:
+    """The best-scored (anchor, class) pairs, with normalised boxes."""
+    pixels = tensors.normalise(tensors.as_batch(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR)))
+    logits, offsets = (output[0].cpu() for output in head()(*features(pixels)))
+    best, index = logits.flatten().topk(limits.CANDIDATES)
+    anchors, classes = index // len(VOC), index % len(VOC)
+    return Detections(decode_offsets(ANCHORS[anchors], offsets[anchors]), best.sigmoid(), classes, VOC, anchors)

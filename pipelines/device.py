@@ -1,0 +1,117 @@
+"""The choice of device and precision."""
+
+import ctypes
+import gc
+import os
+import platform
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+import torch
+from torch import Tensor, nn
+
+from pipelines.errors import LabError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Network = TypeVar("Network", bound=nn.Module)
+
+ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
+
+_chosen: torch.device | None = None
+
+
+def choose(name: str | None = None) -> None:
+    """Run on `name` (cpu, cuda, cuda:1) from now on; by default on CUDA if there is one."""
+    global _chosen
+    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
+    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    known = ["cpu", "cuda", *cards] if cards else ["cpu"]
+    if name not in known:
+        raise LabError(f"This machine has no device “{name}”; choose from {', '.join(known)}.")
+    _chosen = torch.device(name)
+    _reuse_freed_memory()
+
+
+def current() -> torch.device:
+    if _chosen is None:
+        choose()
+    assert _chosen is not None
+    return _chosen
+
+
+def is_gpu() -> bool:
+    return current().type == "cuda"
+
+
+def precision() -> torch.dtype:
+    """bfloat16 where the hardware multiplies it natively. Emulated, it is slower than float32."""
+    if is_gpu():
+        native = torch.cuda.get_device_capability(current())[0] >= 8
+    else:
+        native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native else torch.float32
+
+
+def describe() -> str:
+    name = torch.cuda.get_device_name(current()) if is_gpu() else f"CPU, {torch.get_num_threads()} cores"
+    return f"{'ZeroGPU' if ZERO_GPU else name}, {'bf16' if precision() == torch.bfloat16 else 'fp32'}"
+
+
+def frozen(network: Network, dtype: torch.dtype | None = None) -> Network:
+    """Ready a trained network for inference: on the device, in its precision, channels last."""
+    network.eval().requires_grad_(False).to(current(), dtype or precision())
+    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+
+
+def place(pictures: Tensor) -> Tensor:
+    """Put an (N, C, H, W) batch in the form that `frozen` networks take."""
+    return pictures.to(current(), precision()).contiguous(memory_format=torch.channels_last)
+
+
+def autocast() -> torch.autocast:
+    """Mixed precision for networks that are being trained."""
+    return torch.autocast(current().type, torch.bfloat16, enabled=precision() == torch.bfloat16)
+
+
+def on_gpu(seconds: int) -> Callable[[Function], Function]:
+    """Mark a function that runs networks for up to `seconds` of GPU time.
+
+    On ZeroGPU it runs in a forked worker. So it must take and return picklable CPU data, and what it
+    caches is lost. Elsewhere the mark does nothing.
+    """
+    if not ZERO_GPU:
+        return lambda function: function
+    import spaces
+
+    return spaces.GPU(duration=seconds)
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    # The CPU allocator raises a plain RuntimeError.
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or "can't allocate memory" in str(error)
+
+
+@contextmanager
+def releasing_memory() -> Iterator[None]:
+    """Hand back what a long job held, however it ends."""
+    try:
+        yield
+    finally:
+        if is_gpu():
+            gc.collect()
+            torch.cuda.empty_cache()
+        elif _glibc:
+            _glibc.malloc_trim(0)
+
+
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+
+
+def _reuse_freed_memory() -> None:
+    """By default glibc maps each large tensor afresh, and the page faults cost as much as the convolution."""
+    if _glibc:
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8  # from <malloc.h>
+        _glibc.mallopt(trim_threshold, 1 << 30)
+        _glibc.mallopt(mmap_threshold, 1 << 29)
+        _glibc.mallopt(arena_max, 1)  # other arenas cap a block at 64 MB, and each hoards its own free memory

@@ -1,0 +1,1 @@
+"""Classification, and fine-tuning a classifier on the visitor's classes."""

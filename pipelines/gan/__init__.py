@@ -1,0 +1,1 @@
+"""Generative adversarial networks: a 2-D one and a DCGAN."""

@@ -1,0 +1,1 @@
+"""Reading labelled data: COCO, VOC and YOLO files."""

@@ -1,0 +1,29 @@
+"""Every limit on what comes in and on what is kept."""
+
+MB = 1_000_000
+
+PICTURE_BYTES = 100 * MB
+PICTURE_PIXELS = 120_000_000
+ARCHIVE_BYTES = 1000 * MB
+UNPACKED_BYTES = 2000 * MB
+ARCHIVE_FILES = 20_000
+LABEL_FILE_BYTES = 200 * MB
+MODEL_FILE_BYTES = 200 * MB
+
+WORKING_SIDE = 1536  # the long side at which a picture is kept in memory and shown
+GALLERY_PIXELS = 250_000_000  # over all the samples of one gallery
+RECIPE_STEPS = 30
+LIST_NUMBERS = 16  # sizes or ratios in one typed list
+LEVEL_ANCHORS = 100_000  # over all multiscale levels
+TRUE_BOXES = 200
+PROMPTS = 20
+CANDIDATES = 600
+BATCH_PICTURES = 100
+PROPOSALS = 50
+CLASSES = 200
+STYLE_SIDE = {"cpu": 1024, "cuda": 2048}
+
+PICTURE_CACHE_BYTES = 400 * MB
+DISK_BYTES = 3000 * MB
+FILE_SECONDS = 2 * 3600
+QUEUE_LENGTH = 64

@@ -1,0 +1,30 @@
+"""ResNets from pretrained weights: DETR's backbone and the classifiers."""
+
+import torch
+import torchvision
+from torch import Tensor, nn
+
+from pipelines import models
+from pipelines.convolution import fold_batch_norms
+
+
+def build(name: str, weights: dict[str, Tensor]) -> torchvision.models.ResNet:
+    """torchvision's `name` (resnet18, resnet50) with these weights, which need not include the last layer."""
+    with torch.device("meta"):
+        network = torchvision.models.get_model(name)
+    if "fc.weight" not in weights:
+        network.fc = nn.Identity()
+    counters = {key: torch.tensor(0) for key in network.state_dict() if key.endswith("num_batches_tracked")}
+    return models.fill(network, counters | weights)
+
+
+def stages(network: torchvision.models.ResNet) -> nn.Sequential:
+    """The stem and the four layers, at strides 4, 4, 8, 16 and 32. They share the network's weights."""
+    stem = nn.Sequential(network.conv1, network.bn1, network.relu, network.maxpool)
+    return nn.Sequential(stem, network.layer1, network.layer2, network.layer3, network.layer4)
+
+
+def folded_stages(network: torchvision.models.ResNet) -> nn.Sequential:
+    """`stages` for inference only. This changes the network."""
+    fold_batch_norms(network)
+    return stages(network)

@@ -1,0 +1,1 @@
+"""Segmentation with DeconvNet (Noh, Hong and Han, 2015)."""

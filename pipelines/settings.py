@@ -1,0 +1,99 @@
+"""Settings whose default and range are written once, for the widget, the API and the check."""
+
+import dataclasses
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pipelines.errors import LabError
+
+
+@dataclass(frozen=True)
+class Number:
+    """A number in a closed range. It must be whole if `step` is an int; the step binds only sliders."""
+
+    label: str
+    default: float
+    low: float
+    high: float
+    step: float
+
+    def check(self, value: object) -> float:
+        whole = isinstance(self.step, int)
+        if (
+            isinstance(value, bool)
+            or not isinstance(value, int | float)
+            or not self.low <= value <= self.high
+            or (whole and value != math.floor(value))
+        ):
+            kind = "a whole number" if whole else "a number"
+            raise LabError(f"{self.label} must be {kind} from {self.low} to {self.high}, not {quote(value)}.")
+        return int(value) if whole else float(value)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """One of `options`, which maps each value to the name that the page shows."""
+
+    label: str
+    default: str
+    options: Mapping[str, str]
+
+    def check(self, value: object) -> str:
+        if not isinstance(value, str) or value not in self.options:
+            raise LabError(f"{self.label} must be one of {', '.join(self.options)}, not {quote(value)}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Switch:
+    label: str
+    default: bool
+
+    def check(self, value: object) -> bool:
+        if not isinstance(value, bool):
+            raise LabError(f"{self.label} must be true or false, not {quote(value)}.")
+        return value
+
+
+@dataclass(frozen=True)
+class Text:
+    label: str
+    default: str
+    longest: int = 2000
+
+    def check(self, value: object) -> str:
+        if not isinstance(value, str) or len(value) > self.longest:
+            raise LabError(f"{self.label} must be text of at most {self.longest:,} characters.")
+        return value
+
+
+Spec = Number | Choice | Switch | Text
+
+SEED = Number("Seed", 0, 0, 2**32 - 1, 1)
+
+
+def setting(spec: Spec) -> Any:
+    """A field of a `Settings` dataclass."""
+    return dataclasses.field(default=spec.default, metadata={"spec": spec})
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Checks each of a subclass's fields against its spec when it is made."""
+
+    def __post_init__(self) -> None:
+        for name, spec in self.specs().items():
+            object.__setattr__(self, name, spec.check(getattr(self, name)))
+
+    @classmethod
+    def specs(cls) -> dict[str, Spec]:
+        return {field.name: field.metadata["spec"] for field in dataclasses.fields(cls)}
+
+
+def quote(value: object) -> str:
+    """A visitor's value, short enough to stand in a message."""
+    text = str(value)
+    short = text if len(text) <= 40 else text[:39] + "…"
+    return "nothing" if value is None else f"“{short}”" if isinstance(value, str) else short

@@ -1,0 +1,1 @@
+"""Commands that train and score the weights in assets/weights. They run without gradio."""
