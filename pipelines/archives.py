@@ -95,8 +95,8 @@ def _is_litter(path: PurePosixPath) -> bool:
 
 
 def bundle(path: Path, files: Iterable[tuple[str, bytes | str]]) -> Path:
-    """Write (name, contents) pairs as a zip."""
-    with zipfile.ZipFile(path, "w") as archive:
+    """Add (name, contents) pairs to a zip, making it if need be."""
+    with zipfile.ZipFile(path, "a") as archive:
         for name, contents in files:
             archive.writestr(name, contents, zipfile.ZIP_DEFLATED if isinstance(contents, str) else zipfile.ZIP_STORED)
     return path

@@ -37,6 +37,17 @@ class Detections:
         scale, shift = torch.tensor([[width, height] * 2, [left, top] * 2])
         return replace(self, boxes=self.boxes.clamp(0, 1) * scale + shift)
 
+    def rows(self) -> list[tuple[list[float], str, float]]:
+        """Each box with its label and score."""
+        return list(zip(self.boxes.tolist(), self.labels, self.scores.tolist(), strict=True))
+
+    @staticmethod
+    def joined(parts: Sequence["Detections"]) -> "Detections":
+        names = tuple(dict.fromkeys(name for part in parts for name in part.names))
+        names = parts[0].names if all(part.names == parts[0].names for part in parts) else names
+        classes = torch.tensor([names.index(label) for part in parts for label in part.labels], dtype=torch.long)
+        return Detections(torch.cat([p.boxes for p in parts]), torch.cat([p.scores for p in parts]), classes, names)
+
     @staticmethod
     def of(boxes: Sequence[Sequence[float]], labels: Sequence[str], scores: Sequence[float] = ()) -> "Detections":
         """From plain lists. Without scores, every box is certain."""

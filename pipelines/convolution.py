@@ -1,15 +1,66 @@
 """Faster convolutions for frozen networks. Each gives what the plain layer gives."""
 
+import functools
+from typing import Any
+
+import torch
 from torch import Tensor, nn
+from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
 
 class FrozenConvRelu(nn.Conv2d):
+    """A padded 3x3 convolution and ReLU whose weights never train."""
+
     def __init__(self, before: int, after: int) -> None:
         super().__init__(before, after, 3, padding=1)
 
     def forward(self, x: Tensor) -> Tensor:
+        if _winograd_pays(x):
+            return _Winograd.apply(x, self).relu_()
         return super().forward(x).relu_()
+
+    @functools.cached_property
+    def winograd_kernels(self) -> tuple[Tensor, Tensor]:
+        """For the output, and for the input's gradient: a convolution by the flipped kernel."""
+        with torch.inference_mode(False):
+            return self.weight.contiguous(), self.weight.flip(2, 3).transpose(0, 1).contiguous()
+
+
+class _Winograd(torch.autograd.Function):
+    """NNPACK's Winograd convolution, which needs a fifth of the multiplications."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor, layer: FrozenConvRelu) -> Tensor:
+        kernel, ctx.flipped = layer.winograd_kernels
+        return _nnpack(x, kernel, layer.bias)
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+        return _nnpack(gradient, ctx.flipped, None), None
+
+
+def _nnpack(x: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
+    outputs = [torch._nnpack_spatial_convolution(one.contiguous(), kernel, bias, [1, 1]) for one in x.split(1)]
+    return outputs[0] if len(outputs) == 1 else torch.cat(outputs)  # its batched path is the slower one
+
+
+def _winograd_pays(x: Tensor) -> bool:
+    """On AVX2 CPUs, once the map is large enough to repay transforming the kernel."""
+    _, channels, height, width = x.shape
+    return x.is_cpu and x.dtype == torch.float32 and channels >= 64 and height * width >= 1000 and _has_winograd()
+
+
+@functools.cache
+def _has_winograd() -> bool:
+    # NNPACK's entry points are private to torch, so make sure that they are there.
+    available = getattr(torch, "_nnpack_available", lambda: False)
+    return torch.backends.cpu.get_cpu_capability() == "AVX2" and available()
+
+
+def max_pool(x: Tensor, **options: bool) -> Any:
+    """2x2 max-pooling, which torch vectorises only when channels come last."""
+    return F.max_pool2d(x.contiguous(memory_format=torch.channels_last), 2, **options)
 
 
 def fold_batch_norms(network: nn.Module) -> None:

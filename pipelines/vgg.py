@@ -5,10 +5,9 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from pipelines import device, models
-from pipelines.convolution import FrozenConvRelu
+from pipelines.convolution import FrozenConvRelu, max_pool
 
 CHANNELS = (64, 128, 256, 512, 512)
 DEPTHS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}
@@ -41,7 +40,7 @@ class Vgg(nn.Module):
         """The named activations. Nothing past the last of them is computed."""
         found = {}
         for number, block in enumerate(self.blocks, 1):
-            x = x if number == 1 else F.max_pool2d(x, 2)
+            x = x if number == 1 else max_pool(x)
             for depth, convolution in enumerate(block, 1):
                 x = convolution(x)
                 if (name := f"relu{number}_{depth}") in layers:
@@ -56,7 +55,7 @@ class Vgg(nn.Module):
         for block in self.blocks:
             for convolution in block:
                 x = convolution(x)
-            encoded.append(Block(x, *F.max_pool2d(x, 2, ceil_mode=True, return_indices=True)))
+            encoded.append(Block(x, *max_pool(x, ceil_mode=True, return_indices=True)))
             x = encoded[-1].pooled
         return encoded
 

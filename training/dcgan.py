@@ -14,7 +14,7 @@ from pipelines.gan import dcgan
 from training import loop
 from training.windows import uniform
 
-SNAPSHOTS_AT = (0.0, 0.005, 0.015, 0.04, 0.1, 0.25, 0.5)
+SNAPSHOT_STEPS = (0, 850, 3000, 8000, 19_000)
 SNAPSHOT_SAMPLES, SHEET_PICTURES = 12, 4096
 
 
@@ -48,7 +48,7 @@ def save_sheet(sprites: Tensor, columns: int, path: Path) -> None:
 
 
 def main() -> None:
-    parser = loop.arguments(__doc__, "dcgan", steps=25_000, batch=64)
+    parser = loop.arguments(__doc__, "dcgan", steps=40_000, batch=64)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
     real, count, out = read_folder(options.folder), options.batch, options.out
@@ -63,15 +63,13 @@ def main() -> None:
     fixed = torch.randn(SNAPSHOT_SAMPLES, dcgan.LATENTS, generator=torch.Generator().manual_seed(0)).to(real.device)
     snapshots = out.with_name(f"{out.stem}-snapshots")
     snapshots.mkdir(exist_ok=True)
-    due = list(SNAPSHOTS_AT[len(list(snapshots.iterdir())) :])
 
     def snapshot(network: nn.Module) -> None:
         with torch.no_grad():
             save_sheet(network(fixed), SNAPSHOT_SAMPLES, snapshots / f"{run.step:06d}.webp")
 
-    for done in run:
-        if due and done >= due[0]:
-            due.pop(0)
+    for _ in run:
+        if run.step in SNAPSHOT_STEPS:
             snapshot(generator)
         fake = generator(torch.randn(count, dcgan.LATENTS, device=real.device))
         batch = real[torch.randint(len(real), (count,), device=real.device)]

@@ -22,7 +22,7 @@ PEOPLE = (
     (0x1F9DD, 0x1F9DD), (0x1F385, 0x1F385), (0x1F575, 0x1F575), (0x1FAC5, 0x1FAC5),
 )  # fmt: skip
 # A sequence with one of these shows a couple, a family or a whole figure, not a head and shoulders.
-NOT_BUSTS = {0x2764, 0x1F91D, 0x1F466, 0x1F467, 0x1F9D2, 0x1F9AF, 0x1F9BC, 0x1F9BD, 0x1FAEF, 0x1F430, 0x1FA70}
+NOT_BUSTS = {0x2764, 0x1F91D, *range(0x1F466, 0x1F46A), 0x1F9D2, 0x1F9AF, 0x1F9BC, 0x1F9BD, 0x1FAEF, 0x1F430, 0x1FA70}
 EXAMPLE_CLASSES = {
     "animals": ((0x1F400, 0x1F43C), (0x1F980, 0x1F994)),
     "faces": FACES,
@@ -64,6 +64,7 @@ def main() -> None:
         for name, image in list(glyphs(font, ranges, sequences=False))[:40]:
             image.save(encoded := io.BytesIO(), "JPEG", quality=88)
             files.append((f"{label}/{name}.jpg", encoded.getvalue()))
+    (options.out / "emoji-classes.zip").unlink(missing_ok=True)
     archives.bundle(options.out / "emoji-classes.zip", files)
 
 

@@ -20,6 +20,7 @@ def arguments(description: str | None, name: str, steps: int, batch: int) -> arg
     parser.add_argument("--out", type=Path, default=Path("runs", f"{name}.safetensors"), help="the weights to write")
     parser.add_argument("--steps", type=int, default=steps)
     parser.add_argument("--minutes", type=float, default=math.inf, help="fit the schedule into this time instead")
+    parser.add_argument("--start", type=Path, help="weights to start from")
     parser.add_argument("--batch", type=int, default=batch)
     return parser
 
@@ -79,6 +80,8 @@ def running_average(network: nn.Module, decay: float) -> AveragedModel:
 
 def train(network: nn.Module, batch_loss: Callable[[], Tensor], options: argparse.Namespace, rate: float) -> None:
     """AdamW, with a short warm-up and then a cosine decay to zero."""
+    if options.start:
+        network.load_state_dict(models.read_weights(options.start)[0], strict=False)
     kernels, others = ([p for p in on_device(network).parameters() if (p.ndim == 4) == kind] for kind in (True, False))
     groups = [{"params": kernels, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]
     optimiser = torch.optim.AdamW(groups, fused=device.is_gpu())

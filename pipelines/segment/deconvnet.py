@@ -4,10 +4,13 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines.vgg import CHANNELS, Block, Vgg
+from pipelines import device, models
+from pipelines.convolution import fold_batch_norms
+from pipelines.vgg import CHANNELS, Block, Vgg, vgg16
 
 
 @dataclass(frozen=True)
@@ -23,7 +26,7 @@ class Design:
     dense_map: tuple[int, int] = (11, 15)  # the bottleneck's height and width, for those layers
     context: int = 0  # channels of a convolutional middle, which takes any size
     links: bool = False  # not in the paper: add each encoder block's activation after unpooling
-    hints: int = 0  # not in the paper: rows of an embedding that tells the middle what to look for
+    hints: int = 0  # not in the paper: rows of the embeddings that say what to look for, by weighing the deep channels
 
 
 FULL = Design(
@@ -76,6 +79,7 @@ class Decoder(nn.Module):
         width = design.context or CHANNELS[-1]
         self.enter = _normalised(nn.Conv2d(CHANNELS[-1], width, 1)) if design.context else nn.Identity()
         self.hints = nn.Embedding(design.hints, width, padding_idx=0) if design.hints else None
+        self.gates = nn.Embedding.from_pretrained(torch.zeros(design.hints, 3 * CHANNELS[-1]), False, 0) if design.hints else None
         self.middle = nn.Sequential()
         if design.dense:
             shape = (width, *design.dense_map)
@@ -92,10 +96,14 @@ class Decoder(nn.Module):
 
     def trace(self, blocks: list[Block], hints: Tensor | None = None) -> Iterator[tuple[str, Tensor]]:
         """Each layer's name, as in the paper, and its output. `hints` is (N, K); its rows' embeddings add up."""
-        x = self.enter(blocks[-1].pooled)
-        if self.hints and hints is not None:
-            x = x + self.hints(hints).sum(1)[:, :, None, None].to(x.dtype)
-        x = self.middle(x)
+        shift: Tensor | int = 0
+        if self.hints and self.gates and hints is not None:
+            *fine, fourth, fifth = blocks
+            shift, gates = (table(hints).sum(1)[:, :, None, None].to(fifth.pooled.dtype) for table in (self.hints, self.gates))
+            a, b, c = (1 + gates).chunk(3, dim=1)
+            fourth = fourth._replace(activation=fourth.activation * a)
+            blocks = [*fine, fourth, Block(fifth.activation * b, fifth.pooled * c, fifth.switches)]
+        x = self.middle(self.enter(blocks[-1].pooled) + shift)
         yield "middle", x
         for number, level, block in zip(range(len(blocks), 0, -1), self.levels, reversed(blocks), strict=True):
             for depth, (kind, x) in enumerate(level(x, block)):  # noqa: B020
@@ -117,3 +125,14 @@ class DeconvNet(nn.Module):
     def forward(self, pictures: Tensor, hints: Tensor | None = None) -> Tensor:
         logits = self.decoder(self.encoder.encode(pictures), hints).float()
         return logits.sigmoid() if logits.shape[1] == 1 else logits.softmax(1)  # one logit is a softmax of two
+
+
+def _load(design: Design, name: str) -> DeconvNet:
+    with torch.device("meta"):
+        decoder = Decoder(design)
+    fold_batch_norms(models.shipped(decoder, name))
+    return DeconvNet(vgg16(), device.frozen(decoder))
+
+
+for_objects = models.Model("DeconvNet", lambda: _load(OBJECTS, "objects"))
+for_streets = models.Model("Street DeconvNet", lambda: _load(STREET, "street"))

@@ -1,8 +1,10 @@
 """FCN-8s (Long, Shelhamer and Darrell, 2015) on the same encoder: what DeconvNet's paper compares itself with."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pipelines import device, models
 from pipelines.classes import VOC
 from pipelines.vgg import CHANNELS, Block
 
@@ -31,3 +33,10 @@ class Fcn8s(nn.Module):
         for score, block in ((self.score16, blocks[3]), (self.score8, blocks[2])):
             x = F.interpolate(x, block.pooled.shape[-2:], mode="bilinear") + score(block.pooled)
         return F.interpolate(x, blocks[0].activation.shape[-2:], mode="bilinear")
+
+
+@models.model("FCN-8s")
+def head() -> Fcn8s:
+    with torch.device("meta"):
+        network = Fcn8s()
+    return device.frozen(models.shipped(network, "fcn"))

@@ -1,0 +1,124 @@
+"""A recipe: an ordered list of steps. It is saved as versioned JSON, and exported as torchvision code."""
+
+import inspect
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+from pathlib import Path
+from string import Template
+from typing import Any
+
+from torchvision.transforms import v2
+
+from pipelines import limits
+from pipelines.augment.operations import OPERATIONS, Operation, Span
+from pipelines.errors import LabError
+from pipelines.models import ASSETS
+from pipelines.settings import Choice, Number, quote
+
+VERSION = 1
+SIZE = Number("Working size", 512, 32, 4096, 32)
+PROBABILITY = Number("Probability", 1, 0, 1, 0.05)
+LONGEST_TEXT = 100_000
+
+
+@dataclass(frozen=True)
+class Step:
+    op: str
+    p: float
+    values: Mapping[str, float]
+
+    @staticmethod
+    def of(op: object, /, **given: object) -> "Step":
+        """Checked, with defaults for whatever is not given."""
+        name = Choice("An operation", "", dict.fromkeys(OPERATIONS, "")).check(op)
+        operation = OPERATIONS[name]
+        try:
+            p = PROBABILITY.check(given.pop("p", operation.probability))
+            values = {key: spec.check(given.pop(key, spec.default)) for key, spec in operation.parameters.items()}
+        except LabError as error:
+            raise LabError(f"In the step {name}: {error}") from error
+        if given:
+            raise LabError(f"The step {name} has no parameter {quote(min(given))}; it takes {', '.join(['p', *values])}.")
+        return Step(name, p, values)
+
+    @property
+    def operation(self) -> Operation:
+        return OPERATIONS[self.op]
+
+    def arguments(self, pinned: bool = False) -> dict[str, Any]:
+        """For the operation's v2 class, with `p` if that class takes one."""
+        arguments = self.operation.arguments(**self.values)
+        for key, value in arguments.items():
+            if isinstance(value, Span):
+                arguments[key] = (value.strong,) * 2 if pinned else tuple(sorted(value))
+        takes_p = "p" in inspect.signature(getattr(v2, self.operation.transform)).parameters
+        return arguments | {"p": self.p} if takes_p else arguments
+
+    @property
+    def needs_random_apply(self) -> bool:
+        return self.p < 1 and "p" not in self.arguments()
+
+    def code(self) -> str:
+        written = (f"{key}={f'v2.{value}' if isinstance(value, Enum) else repr(value)}" for key, value in self.arguments().items())
+        call = f"v2.{self.operation.transform}({', '.join(written)})"
+        return f"v2.RandomApply([{call}], p={self.p})" if self.needs_random_apply else call
+
+
+@dataclass(frozen=True)
+class Recipe:
+    steps: tuple[Step, ...]
+    size: int = int(SIZE.default)  # a larger picture is first reduced to this long side
+
+    def document(self) -> dict[str, Any]:
+        steps = [{"op": step.op, "p": step.p, **step.values} for step in self.steps]
+        return {"version": VERSION, "size": self.size, "steps": steps}
+
+    def code(self, count: int, seed: int) -> str:
+        """A script that makes the same gallery with torchvision alone."""
+        steps = "".join(f"    {step.code()},\n" for step in self.steps)
+        template = Template((ASSETS / "scripts" / "augment.py.template").read_text())
+        return template.substitute(steps=steps, size=self.size, count=count, seed=seed)
+
+
+def parse(text: object, default_size: int = int(SIZE.high)) -> Recipe:
+    """From a saved recipe, or from just its list of steps."""
+    if not isinstance(text, str | bytes) or len(text) > LONGEST_TEXT:
+        raise LabError(f"A recipe must be JSON text of at most {LONGEST_TEXT:,} characters.")
+    try:
+        document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"The recipe is not valid JSON ({error}).") from error
+    if isinstance(document, list):
+        document = {"version": VERSION, "steps": document}
+    steps = document.get("steps") if isinstance(document, dict) else None
+    if isinstance(document, dict) and document.get("version") != VERSION:
+        raise LabError(f"This release reads recipes of version {VERSION}, and this one has {quote(document.get('version'))}.")
+    if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
+        raise LabError('A recipe needs a list of steps, each like {"op": "rotate", "degrees": 20}.')
+    if len(steps) > limits.RECIPE_STEPS:
+        raise LabError(f"A recipe may have at most {limits.RECIPE_STEPS} steps.")
+    size = int(SIZE.check(document.get("size", default_size)))
+    return Recipe(tuple(Step.of(step.pop("op", None), **step) for step in steps), size)
+
+
+def load(path: Path) -> Recipe:
+    with path.open("rb") as file:
+        return parse(file.read(LONGEST_TEXT + 1), int(SIZE.default))
+
+
+def _jitters(amount: float, hue: float) -> tuple[Step, ...]:
+    return (*(Step.of(name, amount=amount) for name in ("brightness", "contrast", "saturation")), Step.of("hue", amount=hue))
+
+
+_FLIP = Step.of("horizontal_flip")
+PRESETS = {
+    "Everyday": Recipe((_FLIP, Step.of("random_resized_crop"), *_jitters(0.4, 0.06))),
+    "d2l": Recipe((_FLIP, *_jitters(0.5, 0.5), Step.of("random_resized_crop", min_area=0.1, max_ratio=2, size=200))),
+    "Geometry": Recipe((_FLIP, Step.of("rotate"), Step.of("scale"), Step.of("perspective", p=0.5))),
+    "Poor camera": Recipe((Step.of("brightness"), Step.of("blur"), Step.of("noise", p=0.7), Step.of("jpeg"))),
+    "ImageNet": Recipe((Step.of("random_resized_crop", min_area=0.08, size=224), _FLIP, Step.of("trivial_augment"), Step.of("erasing", p=0.1))),
+    "RandAugment": Recipe((Step.of("rand_augment"),)),
+}  # fmt: skip
+DEFAULT = PRESETS["Everyday"]

@@ -1,0 +1,68 @@
+"""Drawing results into pictures for export, and tracing masks for the browser. The caller's picture is not changed."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from contourpy import contour_generator
+from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
+
+from pipelines import classes
+from pipelines.boxes import Detections
+
+
+def with_boxes(image: Image.Image, detections: Detections) -> Image.Image:
+    image = image.copy()
+    pen, line = ImageDraw.Draw(image), max(1, round(max(image.size) / 400))
+    font = ImageFont.load_default(max(10, max(image.size) / 60))
+    rows = detections.rows()[::-1]
+    for box, label, _ in rows:
+        pen.rectangle(box, outline=classes.colour(label), width=line)
+    for box, label, score in rows:
+        text = f" {label} {score:.0%} "
+        width, height = font.getlength(text), font.getbbox("Ag")[3] + line
+        left, top = max(0, min(box[0], image.width - width)), max(0, box[1] - height)
+        pen.rectangle((left, top, left + width, top + height), fill=classes.colour(label))
+        pen.text((left, top), text, fill="black", font=font)
+    return image
+
+
+def palette_image(labels: np.ndarray, colours: dict[int, str]) -> Image.Image:
+    image = Image.fromarray(labels)
+    image.putpalette([value for index in range(256) for value in ImageColor.getrgb(colours.get(index, "black"))])
+    return image
+
+
+def with_masks(image: Image.Image, labels: np.ndarray, colours: dict[int, str], opacity: float, outlines: bool) -> Image.Image:
+    """Tint the pixels whose label has a colour."""
+    coloured = np.array([index in colours for index in range(256)])[labels]
+    alpha = coloured * np.uint8(round(255 * opacity))
+    if outlines:
+        reach, edge = max(1, round(max(image.size) / 700)), np.zeros(labels.shape, bool)
+        for seen, marks in ((labels, edge), (labels.T, edge.T)):
+            differs = seen[reach:] != seen[:-reach]
+            marks[reach:] |= differs
+            marks[:-reach] |= differs
+        alpha[edge & coloured] = 255
+    return Image.composite(palette_image(labels, colours).convert("RGB"), image, Image.fromarray(alpha))
+
+
+def outline(mask: np.ndarray, scale: float = 1, origin: Sequence[float] = (0, 0)) -> str:
+    """An SVG path, for the even-odd rule, around a boolean mask that lies at `origin`. It is then scaled."""
+    rows, columns = np.flatnonzero(mask.any(1)), np.flatnonzero(mask.any(0))
+    if not len(rows):
+        return ""
+    tight = mask[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1]
+    soft = Image.fromarray(tight * np.uint8(255)).filter(ImageFilter.SMOOTH)  # takes the stairs out of slopes
+    shift = np.add(origin, (columns[0] - 0.5, rows[0] - 0.5))
+    paths = []
+    for ring in contour_generator(z=np.pad(np.asarray(soft), 1), line_type="Separate").lines(127.5):
+        points = (np.asarray(ring)[:: 2 if len(ring) > 40 else 1] + shift) * scale
+        paths.append(f"M{' '.join(map(str, points.round(1).ravel().tolist()))}Z")
+    return "".join(paths)
+
+
+def encoded(image: Image.Image, kind: str = "PNG") -> bytes:
+    """A PNG or JPEG file's bytes, quickly."""
+    image.save(stream := io.BytesIO(), kind, **({"compress_level": 1} if kind == "PNG" else {"quality": 90}))
+    return stream.getvalue()

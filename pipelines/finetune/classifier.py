@@ -1,0 +1,78 @@
+"""A classifier with its classes: predictions, class-activation maps, and its file."""
+
+import copy
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import torch
+from PIL import Image
+from safetensors import SafetensorError
+from torch import Tensor
+from torch.nn import functional as F
+from torchvision.models import ResNet
+
+from pipelines import device, limits, models, resnet, tensors
+from pipelines.errors import LabError
+from pipelines.finetune import networks
+from pipelines.settings import quote
+
+FORMAT, VERSION = "visionlab-classifier", "1"
+SCRIPT = models.ASSETS / "scripts" / "predict.py.template"
+
+
+@dataclass(frozen=True)
+class Classifier:
+    architecture: str
+    classes: tuple[str, ...]
+    network: ResNet  # on the CPU
+
+    def save(self, path: Path) -> Path:
+        preprocessing = {"side": networks.SIDE, "mean": tensors.IMAGENET_MEAN, "std": tensors.IMAGENET_STD}
+        about = {"classes": json.dumps(self.classes), "preprocessing": json.dumps(preprocessing)}
+        about |= {"format": FORMAT, "version": VERSION, "architecture": self.architecture}
+        models.write_weights(self.network, path, about, torch.float32)
+        return path
+
+
+@dataclass(frozen=True)
+class Prediction:
+    chances: list[tuple[str, float]]  # every class, likeliest first
+    evidence: Tensor  # (7, 7) the likeliest class's activation map (Zhou et al., 2016), over the middle square
+
+
+def imagenet(name: str = "resnet50") -> Classifier:
+    return Classifier(name, networks.IMAGENET, networks.pretrained(name))
+
+
+def load(path: Path) -> Classifier:
+    if path.stat().st_size > limits.MODEL_FILE_BYTES:
+        raise LabError(f"The file is over the limit of {limits.MODEL_FILE_BYTES // limits.MB} MB for a model.")
+    try:
+        weights, about = models.read_weights(path)
+        if about["format"] == FORMAT and about["version"] != VERSION:
+            raise LabError(f"This release reads models of version {VERSION}, and this one has {quote(about['version'])}.")
+        classes = tuple(map(str, json.loads(about["classes"])))
+        if about["architecture"] not in networks.BACKBONES or len(classes) != len(weights["fc.weight"]):
+            raise ValueError(about)
+        if not all(weight.isfinite().all() for weight in weights.values()):
+            raise ValueError(about)
+        return Classifier(about["architecture"], classes, resnet.build(about["architecture"], weights))
+    except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise LabError("The file is not a whole model saved by the Fine-tune tab.") from error
+
+
+def predict(classifier: Classifier, image: Image.Image) -> Prediction:
+    chances, evidence = _run(classifier.network, networks.square(image))
+    return Prediction(sorted(zip(classifier.classes, chances.tolist(), strict=True), key=lambda each: -each[1]), evidence)
+
+
+@device.on_gpu(seconds=5)
+@torch.inference_mode()
+def _run(network: ResNet, pixels: Tensor) -> tuple[Tensor, Tensor]:
+    """In full precision, so that the downloadable script gives the same figures."""
+    network = copy.deepcopy(network).to(device.current()) if device.is_gpu() else network
+    features = resnet.stages(network)(tensors.normalise(pixels[None].to(device.current()) / 255))
+    maps = F.conv2d(features, network.fc.weight[:, :, None, None], network.fc.bias)[0].cpu()
+    logits = maps.mean((1, 2))
+    return logits.softmax(0), maps[logits.argmax()]

@@ -1,0 +1,39 @@
+"""Where the object DeconvNet looks: the detectors' boxes, or those of a typed prompt."""
+
+import math
+from dataclasses import replace
+
+import torch
+
+from pipelines import boxes, limits
+from pipelines.boxes import Detections
+from pipelines.classes import VOC
+from pipelines.detect.detectors import DEFAULT_SCORES, DetectSettings, candidates
+from pipelines.detect.suppression import survivors
+from pipelines.pictures import Picture
+
+SECOND_OPINION = 0.4  # the SSD's share of a score
+SSD_SCALE = 1.5  # its scores estimate IoU, so a sure one is near 2/3
+LEAST_AGREED, LEAST_ALONE = 0.65, 0.85
+SMALLEST_FOR_SSD = 0.06  # of the picture's side
+
+
+def detected(picture: Picture) -> Detections:
+    """DETR's boxes. Where the SSD knows the class it gives a second opinion, which weeds out confident mistakes."""
+    found = survivors(candidates(picture, DetectSettings()), score=0.4, iou=0.5)
+    second = candidates(picture, DetectSettings(model="ssd"))
+    as_voc = torch.tensor([VOC.index(label) if label in VOC else -1 for label in found.labels], dtype=torch.long)
+    agrees = (boxes.iou(found.boxes, second.boxes) > 0.5) & (as_voc[:, None] == second.classes)
+    support = (SSD_SCALE * second.scores * agrees).amax(1).clamp(max=1)
+    asked = (as_voc >= 0) & (boxes.sizes(found.boxes).prod(1) > SMALLEST_FOR_SSD**2 * math.prod(picture.size))
+    scores = torch.where(asked, found.scores.lerp(support, SECOND_OPINION), found.scores)
+    return _usable(replace(found, scores=scores)[scores >= torch.where(asked, LEAST_AGREED, LEAST_ALONE)])
+
+
+def prompted(picture: Picture, prompts: str) -> Detections:
+    found = candidates(picture, DetectSettings(model="owlvit", prompts=prompts))
+    return _usable(survivors(found, DEFAULT_SCORES["owlvit"], iou=0.4, per_class=False))
+
+
+def _usable(found: Detections) -> Detections:
+    return found[(boxes.sizes(found.boxes) >= 2).all(1)].best(limits.PROPOSALS)

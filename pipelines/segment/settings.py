@@ -1,0 +1,31 @@
+"""What a visitor chooses for segmentation, and the model that answers it."""
+
+from dataclasses import dataclass
+
+from pipelines.pictures import Picture
+from pipelines.segment import objects, street
+from pipelines.segment.merging import Masks
+from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
+
+
+@dataclass(frozen=True)
+class SegmentSettings(Settings):
+    model: str = setting(Choice("Model", "objects", {"objects": "Objects", "street": "Street"}))
+    prompts: str = setting(Text("Find by name instead", ""))
+    boxes: str = setting(Text("Drawn boxes", "[]", 20_000))
+    detector: bool = setting(Switch("Use the detector's proposals", True))
+
+
+@dataclass(frozen=True)
+class Look(Settings):
+    """How masks are shown, on the page and in the exported overlay."""
+
+    opacity: float = setting(Number("Opacity", 0.55, 0, 1, 0.01))
+    colour_by: str = setting(Choice("Colour by", "class", {"class": "Class", "instance": "Instance"}))
+    outlines: bool = setting(Switch("Outlines", True))
+
+
+def segment(picture: Picture, settings: SegmentSettings) -> Masks:
+    if settings.model == "street":
+        return street.segment(picture)
+    return objects.segment(picture, settings.prompts, settings.boxes, settings.detector)

@@ -1,0 +1,51 @@
+"""From an optimised picture to the one that is shown and saved."""
+
+import dataclasses
+import json
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageFilter, ImageOps
+from PIL.PngImagePlugin import PngInfo
+
+from pipelines import pictures
+from pipelines.errors import LabError
+from pipelines.pictures import Picture
+from pipelines.segment import objects
+from pipelines.style import colours
+from pipelines.style.settings import StyleSettings
+
+SETTINGS_KEY, FORMAT_VERSION = "visionlab-style", 1
+
+
+class Finish:
+    """Applies the settings that need no new run: the photo's colours, the region and the photo's transparency."""
+
+    def __init__(self, content: Picture, settings: StyleSettings) -> None:
+        self.settings = settings
+        size = pictures.fit(content.size, settings.size)
+        original = pictures.resize(content.with_alpha(max(settings.size, 1536)), size)
+        self.photo = pictures.over_white(original)
+        self._alpha = original.getchannel("A") if original.mode == "RGBA" else None
+        self._region = None
+        if settings.region != "all":
+            found = objects.segment(content).instances(size) > 0
+            if not found.any():
+                raise LabError("No object was found in this picture; choose to paint everything instead.")
+            mask = Image.fromarray(found * np.uint8(255)).filter(ImageFilter.GaussianBlur(max(size) / 500))
+            self._region = mask if settings.region == "objects" else ImageOps.invert(mask)
+
+    def __call__(self, painted: Image.Image) -> Image.Image:
+        painted = pictures.resize(painted, self.photo.size)
+        if self.settings.keep_colours:
+            painted = colours.with_colours_of(self.photo, painted)
+        if self._region:
+            painted = Image.composite(painted, self.photo, self._region)
+        return Image.merge("RGBA", (*painted.split(), self._alpha)) if self._alpha else painted
+
+    def save(self, painted: Image.Image, path: Path) -> Path:
+        """A PNG that carries its settings as JSON in a text chunk."""
+        info = PngInfo()
+        info.add_text(SETTINGS_KEY, json.dumps({"version": FORMAT_VERSION, **dataclasses.asdict(self.settings)}))
+        self(painted).save(path, pnginfo=info, compress_level=1)
+        return path

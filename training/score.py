@@ -1,0 +1,118 @@
+"""Score the shipped weights, through the same code that the app runs."""
+
+import argparse
+import json
+from collections.abc import Callable
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+import torch
+
+from pipelines import classes, models
+from pipelines.detect.detectors import DetectSettings, candidates
+from pipelines.detect.suppression import survivors
+from pipelines.labels import datasets
+from pipelines.pictures import open_picture
+from pipelines.segment import comparison, objects, scoring, street
+from pipelines.segment.merging import Masks
+from training.metrics import average_precision
+
+
+def report(title: str, per_class: dict[str, float]) -> None:
+    print(f"{title}: {100 * mean(per_class.values()):.1f}")
+    print("  " + ", ".join(f"{name} {100 * value:.1f}" for name, value in per_class.items()))
+
+
+def own_masks(masks: Masks) -> list[np.ndarray]:
+    """Each proposal's mask before any merging."""
+    planes = []
+    for where, logits in masks.pasted(masks.size):
+        planes.append(np.zeros(masks.size[::-1], bool))
+        planes[-1][where] = np.asarray(logits) >= 128
+    return planes
+
+
+def mask_ious(found: list[np.ndarray], truth: np.ndarray) -> list[float]:
+    """Mask i against instance i + 1, leaving out void pixels."""
+    scored = truth != classes.VOID
+    return [(mask & (truth == n)).sum() / ((mask | (truth == n)) & scored).sum() for n, mask in enumerate(found, 1)]
+
+
+def score_objects(voc: Path) -> None:
+    """mIoU end to end beside FCN-8s and the ensemble, and mask IoU from true boxes, on Segmentation val."""
+    counts: dict[str, np.ndarray] = {}
+    ious: dict[str, list[float]] = {"with its class": [], "alone": []}
+    for sample in datasets.voc(voc, "Segmentation", "val"):
+        picture, (instances, things) = open_picture(sample.path), datasets.voc_instances(sample)
+        for name, masks in comparison.compare(picture, objects.segment(picture)).items():
+            found = scoring.as_voc(masks, masks.instances())
+            counts[name] = counts.get(name, 0) + scoring.confusion(datasets.voc_classes(sample), found)
+        for name, rows in zip(ious, ([[*t.box, t.name] for t in things], [list(t.box) for t in things]), strict=True):
+            ious[name] += mask_ious(own_masks(objects.segment(picture, boxes=json.dumps(rows), detector=False)), instances)
+    for name, total in counts.items():
+        report(f"{name} mIoU", scoring.class_iou(total, scoring.VOC_NAMES))
+    for name, values in ious.items():
+        print(f"Mask IoU from the true box {name}: {100 * mean(values):.1f} over {len(values)} objects")
+
+
+def score_street(camvid: Path) -> None:
+    """mIoU over the 11 classes on the test split."""
+    counts = np.zeros((256, 256), int)
+    for frame, truth in datasets.camvid(camvid, "test"):
+        masks = street.segment(open_picture(frame))
+        counts += scoring.confusion(truth, masks.labels(masks.instances()), void=len(classes.STREET) - 1)
+    report("mIoU", scoring.class_iou(counts, dict(enumerate(classes.STREET[:-1]))))
+
+
+def score_detector(voc: Path, model: str) -> None:
+    """AP50 on Main val, after hard NMS at 0.5."""
+    samples = datasets.voc(voc, "Main", "val")
+    found = [survivors(candidates(open_picture(s.path), DetectSettings(model=model)), 0.01, 0.5) for s in samples]
+    report("AP50", {name: average_precision(found, [s.labels for s in samples], name) for name in classes.VOC})
+
+
+def score_dcgan(_: Path | None) -> None:
+    """Fréchet distance of ResNet-18 features from half of the training pictures."""
+    from pipelines.finetune import networks
+    from pipelines.gan import sprites
+
+    real = sprites.training_pictures()[torch.randperm(len(sprites.training_pictures()), generator=torch.Generator().manual_seed(0))]
+    reference, others = real.chunk(2)
+    sets = {"The other half": others, "Samples": sprites.render(sprites.latents(len(others), 0)), "Noise": torch.rand_like(others)}
+
+    def moments(pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        enlarged = (torch.nn.functional.interpolate(pixels, scale_factor=2, mode="bilinear") * 255).byte()
+        features = networks.through(networks.frozen_stages("resnet18"), enlarged).double().mean((2, 3)).cpu()
+        return features.mean(0), features.T.cov()
+
+    centre, spread = moments(reference)
+    for name, pixels in sets.items():
+        other_centre, other_spread = moments(pixels)
+        shared = torch.linalg.eigvals(spread @ other_spread).real.clamp(min=0).sqrt().sum()
+        print(f"{name}: {(centre - other_centre).square().sum() + (spread + other_spread).trace() - 2 * shared:.1f}")
+
+
+SCORERS: dict[str, Callable[[Path], None]] = {
+    "objects": score_objects,
+    "street": score_street,
+    "ssd": lambda voc: score_detector(voc, "ssd"),
+    "detr": lambda voc: score_detector(voc, "detr"),
+    "dcgan": score_dcgan,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("model", choices=SCORERS)
+    parser.add_argument("data", type=Path, nargs="?", help="the VOC or CamVid folder; dcgan needs none")
+    parser.add_argument("--weights", type=Path, default=models.WEIGHTS, help="a folder laid out like assets/weights")
+    options = parser.parse_args()
+    if options.model != "dcgan" and not options.data:
+        parser.error("give the data folder")
+    models.WEIGHTS = options.weights
+    SCORERS[options.model](options.data)
+
+
+if __name__ == "__main__":
+    main()
