@@ -43,5 +43,5 @@ def colour(name: str) -> str:
 
 def nth_colour(index: int) -> str:
     """Bright colours whose hues step by the golden angle, so that neighbours differ."""
-    red, green, blue = colorsys.hls_to_rgb((0.53 + index * 0.381966) % 1, (0.58, 0.68, 0.52)[index % 3], 0.9)
+    red, green, blue = colorsys.hls_to_rgb((0.53 + index * 0.381966) % 1, (0.62, 0.72, 0.66)[index % 3], 0.9)
     return f"#{round(red * 255):02x}{round(green * 255):02x}{round(blue * 255):02x}"

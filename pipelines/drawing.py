@@ -10,6 +10,8 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
 from pipelines import classes
 from pipelines.boxes import Detections
 
+_HEAT = np.array([(0, 0, 4), (60, 15, 110), (150, 40, 128), (225, 80, 98), (253, 160, 110), (252, 253, 191)])
+
 
 def with_boxes(image: Image.Image, detections: Detections) -> Image.Image:
     image = image.copy()
@@ -60,6 +62,13 @@ def outline(mask: np.ndarray, scale: float = 1, origin: Sequence[float] = (0, 0)
         points = (np.asarray(ring)[:: 2 if len(ring) > 40 else 1] + shift) * scale
         paths.append(f"M{' '.join(map(str, points.round(1).ravel().tolist()))}Z")
     return "".join(paths)
+
+
+def heat(values: np.ndarray) -> Image.Image:
+    """(H, W) values on a dark-to-bright scale that ends at their 99th percentile."""
+    level = (values - values.min()) / (np.quantile(values, 0.99) - values.min() + 1e-9)
+    stops = np.linspace(0, 1, len(_HEAT))
+    return Image.fromvalues(np.stack([np.interp(level, stops, channel) for channel in _HEAT.T], -1).astype(np.uint8))
 
 
 def encoded(image: Image.Image, kind: str = "PNG") -> bytes:

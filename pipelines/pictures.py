@@ -55,24 +55,31 @@ def _reduced(picture: Picture, side: int) -> Image.Image:
     return resize(picture.with_alpha(), fit(picture.size, side))
 
 
-def open_picture(path: str | Path | None, decoded: bool = True) -> Picture:
-    """Check a file and take its upright size. Without `decoded`, only prove that it is whole, at least cost."""
-    if path is None:
-        raise LabError("No picture was given; add one.")
-    path = Path(path)
-    with _opened(path) as image:
-        size = _upright_size(image)
-        if not decoded:
-            image.draft(None, (1, 1))
-            image.load()
+def open_picture(path: str | Path | None) -> Picture:
+    """Check a file, and decode it at the working size."""
+    path = _given(path)
+    size, digest = measure(path), hashlib.sha256()
     with path.open("rb") as file:
-        digest = hashlib.sha256()
         while chunk := file.read(1 << 20):
             digest.update(chunk)
     picture = Picture(path, digest.hexdigest(), *size)
-    if decoded:
-        picture.with_alpha()
+    picture.with_alpha()
     return picture
+
+
+def check(path: str | Path | None) -> tuple[int, int]:
+    """The upright size of a file, which is proved whole at the least cost."""
+    with _opened(_given(path)) as image:
+        size = _upright_size(image)
+        image.draft("L", (1, 1))
+        image.load()
+    return size
+
+
+def _given(path: str | Path | None) -> Path:
+    if path is None:
+        raise LabError("No picture was given; add one.")
+    return Path(path)
 
 
 def measure(source: Path | IO[bytes]) -> tuple[int, int]:

@@ -1,10 +1,12 @@
 """Labelling anchors against true boxes, as a detector's training does."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
 from torch import Tensor
 
+from pipelines.anchors.grid import Level
 from pipelines.boxes import encode_offsets, iou
 
 
@@ -19,6 +21,11 @@ class Matches:
 
     def positive(self, threshold: float) -> Tensor:
         return self.forced | (self.iou >= threshold)
+
+    def best_per_cell(self, levels: Sequence[Level]) -> list[Tensor]:
+        """For each level, the best IoU in each cell, in row-major order."""
+        parts = self.iou.split([level.count for level in levels])
+        return [part.view(-1, level.per_cell).amax(1) for part, level in zip(parts, levels, strict=True)]
 
     def targets(self, classes: Tensor, threshold: float = 0.5) -> tuple[Tensor, Tensor]:
         """Labels (0 for background, else class + 1) and offsets (zeros for background)."""

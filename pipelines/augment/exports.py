@@ -2,15 +2,14 @@
 
 import json
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
 from PIL import Image
 
 from pipelines import archives, drawing
-from pipelines.augment.gallery import GallerySettings, Sample, samples
-from pipelines.augment.recipes import Recipe
+from pipelines.augment.gallery import Sample
 from pipelines.labels import writing
 
 
@@ -35,18 +34,17 @@ def save_pictures(gallery: Iterable[Sample], folder: Path) -> list[Path]:
     return paths
 
 
-def save_zip(original: Sample, recipe: Recipe, settings: GallerySettings, gallery: Iterable[Sample] | None, folder: Path) -> Path:
-    """The samples, the values drawn, their labels as COCO JSON, and all that is needed to make them again."""
+def save_zip(original: Sample, gallery: Iterable[Sample], extras: Mapping[str, str], folder: Path) -> Path:
+    """The samples, the values drawn, their labels as COCO JSON, and any `extras`, by name."""
     path, annotated, drawn = folder / "samples.zip", [], {}
-    for number, sample in enumerate(gallery or samples(original, recipe.steps, settings), 1):
+    for number, sample in enumerate(gallery, 1):
         name = f"sample-{number:02}.png"
         archives.bundle(path, [(name, drawing.encoded(sample.image))])
         drawn[name] = sample.drawn
         if sample.detections is not None:
             annotated.append(writing.Annotated(name, sample.image.size, sample.detections, sample.instances))
     files: dict[str, bytes | str] = {"original.png": drawing.encoded(original.image), "drawn.json": json.dumps(drawn, indent=2)}
-    if gallery is None:
-        files |= {"recipe.json": json.dumps(recipe.document(), indent=2), "augment.py": recipe.code(settings.count, settings.seed)}
+    files |= extras
     if annotated:
         files["labels.json"] = writing.as_coco(annotated)
     return archives.bundle(path, files.items())

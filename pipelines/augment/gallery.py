@@ -92,6 +92,7 @@ def _describe(values: dict[str, Any], step: Step) -> str:
 def samples(original: Sample, steps: Sequence[Step], settings: GallerySettings, pinned: bool = False) -> Iterator[Sample]:
     """The same seed gives the same samples, whatever other threads draw."""
     if not steps:
+        _check_pixels(original.image.width * original.image.height * (settings.count - 1) // 8)  # copies are cheap
         yield from [original] * settings.count
         return
     start: dict[str, Any] = {"image": tv_tensors.Image(tensors.as_bytes(original.image).contiguous())}
@@ -104,8 +105,7 @@ def samples(original: Sample, steps: Sequence[Step], settings: GallerySettings, 
     for _ in range(settings.count):
         parts, drawn = start, []  # type: ignore[var-annotated]
         for step in watched:
-            if parts["image"][0].numel() * settings.count > limits.GALLERY_PIXELS:
-                raise LabError(f"The gallery would pass {limits.GALLERY_PIXELS // 10**6} megapixels; lower the size or the count.")
+            _check_pixels(parts["image"][0].numel() * settings.count)
             try:
                 with seeded:
                     parts = step(parts, drawn)
@@ -114,6 +114,11 @@ def samples(original: Sample, steps: Sequence[Step], settings: GallerySettings, 
                 raise LabError(f"The step {step.step.op} needs a larger picture than {width}x{height}.") from error
         image = Image.fromarray(parts["image"].permute(1, 2, 0).numpy())
         yield Sample(image, *_moved_labels(original, parts), drawn=tuple(drawn))
+
+
+def _check_pixels(total: int) -> None:
+    if total > limits.GALLERY_PIXELS:
+        raise LabError(f"The gallery would pass {limits.GALLERY_PIXELS // 10**6} megapixels; lower the size or the count.")
 
 
 def _moved_labels(original: Sample, parts: dict[str, Any]) -> tuple[Detections | None, np.ndarray | None]:

@@ -75,6 +75,9 @@ class Recipe:
         steps = [{"op": step.op, "p": step.p, **step.values} for step in self.steps]
         return {"version": VERSION, "size": self.size, "steps": steps}
 
+    def text(self) -> str:
+        return json.dumps(self.document(), indent=2)
+
     def code(self, count: int, seed: int) -> str:
         """A script that makes the same gallery with torchvision alone."""
         steps = "".join(f"    {step.code()},\n" for step in self.steps)

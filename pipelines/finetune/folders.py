@@ -2,17 +2,19 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
+from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import archives, limits, pictures
+from pipelines import archives, limits, pictures, tensors
+from pipelines.cache import remembered
 from pipelines.archives import Member
 from pipelines.errors import LabError
 from pipelines.finetune import networks
@@ -35,12 +37,7 @@ class Examples:
 def read(archive: str | Path | None, added: Mapping[str, Sequence[str]], seed: int) -> Examples:
     """A zip of class folders, with or without train/ and val/, and any pictures `added` class by class."""
     notes: list[str] = []
-    with ExitStack() as stack:
-        found = _sort_into_classes(stack.enter_context(archives.members([archive])), notes) if archive else {}
-        for name, paths in added.items():
-            found.setdefault(name, []).extend((member, False) for member in stack.enter_context(archives.members(paths)))
-        if len(found) > limits.CLASSES:
-            raise LabError(f"There are {len(found):,} classes, over the limit of {limits.CLASSES}.")
+    with _opened(archive, added, notes) as found:
         entries = _at_most(found, limits.TRAINING_PICTURES, seed, notes)
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             decoded = list(pool.map(_decode, (member for _, member, _ in entries)))
@@ -56,6 +53,32 @@ def read(archive: str | Path | None, added: Mapping[str, Sequence[str]], seed: i
     if dropped := int((~kept).sum()):
         notes.append(f"Training pictures left out for being copies of held-out ones: {dropped:,}.")
     return Examples(classes, pixels[kept], labels[kept], held_out[kept], tuple(notes))
+
+
+@remembered(50, key=lambda archive, added, count: (archive, str(added), count))
+def glance(archive: str | Path | None, added: Mapping[str, Sequence[str]], count: int) -> list[tuple[str, int, list[Image.Image]]]:
+    """Each class's name, its number of files and thumbnails of up to `count` of them, without reading the rest."""
+    with _opened(archive, added, []) as found:
+        count = max(1, min(count, 100 // max(1, len(found))))
+        firsts = {name: [_decode(member) for member, _ in members[:: max(1, len(members) // count)][:count]] for name, members in found.items()}
+    return [
+        (name, len(found[name]), [tensors.as_image(each / 255).reduce(2) for each in firsts[name] if isinstance(each, Tensor)])
+        for name in sorted(found)
+    ]
+
+
+@contextmanager
+def _opened(
+    archive: str | Path | None, added: Mapping[str, Sequence[str]], notes: list[str]
+) -> Iterator[dict[str, list[tuple[Member, bool]]]]:
+    """Each class's files, and whether each is in a held-out folder."""
+    with ExitStack() as stack:
+        found = _sort_into_classes(stack.enter_context(archives.members([archive])), notes) if archive else {}
+        for name, paths in added.items():
+            found.setdefault(name, []).extend((member, False) for member in stack.enter_context(archives.members(paths)))
+        if len(found) > limits.CLASSES:
+            raise LabError(f"There are {len(found):,} classes, over the limit of {limits.CLASSES}.")
+        yield found
 
 
 def _sort_into_classes(members: list[Member], notes: list[str]) -> dict[str, list[tuple[Member, bool]]]:

@@ -8,10 +8,10 @@ from PIL import Image
 from torch import Tensor
 
 from pipelines import device, tensors
+from pipelines.drawing import heat
 from pipelines.boxes import Detections
 from pipelines.segment import deconvnet, objects, street
 
-_HEAT = np.array([(0, 0, 4), (60, 15, 110), (150, 40, 128), (225, 80, 98), (253, 160, 110), (252, 253, 191)])
 _CORNERS = np.array([(34, 211, 238), (255, 176, 32), (167, 139, 250), (255, 92, 122)], np.uint8)  # in reading order
 
 
@@ -36,22 +36,14 @@ def layers(image: Image.Image, size: tuple[int, int], proposal: Detections | Non
     colours = pixels[0].float().cpu() * torch.tensor(tensors.IMAGENET_STD).view(3, 1, 1) + torch.tensor(tensors.IMAGENET_MEAN).view(3, 1, 1)
     shown = [Layer("input", tuple(pixels.shape[1:]), tensors.as_image(colours))]
     for name, output in network.decoder.trace(blocks, hints):
-        x = output[0].float().abs()
+        x = output[0].float().cpu().abs()
         if name.startswith("unpool"):
             block = blocks[int(name[-1]) - 1]
             channel = int(x.sum((1, 2)).argmax())
             switches, width = block.switches[0, channel].cpu().numpy(), block.activation.shape[-1]
             corners = Image.fromarray(_CORNERS[switches // width % 2 * 2 + switches % width % 2])
             shown.append(Layer(f"switches{name[-1]}", tuple(block.switches.shape[1:]), corners))
-        shown.append(Layer(name, tuple(x.shape), heat(x[channel] if name.startswith("unpool") else x.mean(0))))
-    last = output[0].float()
-    shown[-1] = Layer(name, tuple(last.shape), heat(last[0].sigmoid() if proposal else last.softmax(0).amax(0)))
+        shown.append(Layer(name, tuple(x.shape), heat((x[channel] if name.startswith("unpool") else x.mean(0)).numpy())))
+    last = output[0].float().cpu()
+    shown[-1] = Layer(name, tuple(last.shape), heat((last[0].sigmoid() if proposal else last.softmax(0).amax(0)).numpy()))
     return shown
-
-
-def heat(values: Tensor) -> Image.Image:
-    """(H, W) values on a dark-to-bright scale that ends at their 99th percentile."""
-    array = values.cpu().numpy()
-    level = (array - array.min()) / (np.quantile(array, 0.99) - array.min() + 1e-9)
-    stops = np.linspace(0, 1, len(_HEAT))
-    return Image.fromarray(np.stack([np.interp(level, stops, channel) for channel in _HEAT.T], -1).astype(np.uint8))

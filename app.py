@@ -1,0 +1,84 @@
+"""Vision Lab: builds the page from components/, reads the flags and serves it."""
+
+import argparse
+import os
+import signal
+import socket
+import sys
+import threading
+
+os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+if os.environ.get("SPACES_ZERO_GPU"):
+    import spaces  # noqa: F401  # it must patch torch before anything uses CUDA
+
+import gradio as gr
+
+from components import anchors, api, augment, detect, files, finetune, gan, segment, server, shelf, style
+from components.shell import Shell
+from pipelines import catalogue, device
+from pipelines.errors import LabError
+
+TABS = (augment, anchors, detect, style, segment, finetune, gan)
+
+
+def build() -> gr.Blocks:
+    files.root()
+    with gr.Blocks(title="Vision Lab", fill_width=True, analytics_enabled=False) as page:
+        shell = Shell()
+        with gr.Tabs(elem_id="lab-tabs") as tab_bar:
+            tabs = [module.build() for module in TABS]
+        shell.connect(tabs, tab_bar)
+        api.build()
+    return page
+
+
+def flags() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="visionlab", description="Serve the Vision Lab dashboard.")
+    host = os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
+    parser.add_argument("--host", default=host, help="0.0.0.0 lets colleagues connect (default: %(default)s)")
+    parser.add_argument("--port", type=int, help="default: $GRADIO_SERVER_PORT, or the first free one from 7860")
+    parser.add_argument("--share", action="store_true", help="open a public Gradio tunnel")
+    parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
+    parser.add_argument("--root-path", help="the sub-path under which a proxy serves the page, such as /lab")
+    parser.add_argument("--prefetch", action="store_true", help="download every model, then exit")
+    return parser.parse_args()
+
+
+def greeting(address: str, options: argparse.Namespace, port: int | None) -> str:
+    if options.share:
+        reach = "Anyone with that link can use it"
+    elif options.host in ("127.0.0.1", "localhost", "::1"):
+        reach = "Only this machine can reach it; for colleagues, start it with --host 0.0.0.0 or --share"
+    else:
+        reach = f"Colleagues can open http://{socket.gethostname() if options.host == '0.0.0.0' else options.host}:{port}"
+    guard = "It asks for a login." if server.login() else f"Set {server.LOGIN_VARIABLE}=name:password to ask for a login."
+    return f"Vision Lab is running at {address} ({device.describe()}).\n{reach}. {guard}"
+
+
+def serve(options: argparse.Namespace) -> None:
+    device.choose(options.device)
+    if options.prefetch or device.ZERO_GPU:  # ZeroGPU packs the weights at launch
+        faults = catalogue.load(catalogue.DEFAULT + catalogue.ON_DEMAND)
+        print("\n".join(faults) or "Every model is on this machine.")
+        if options.prefetch:
+            sys.exit(any(model.progress.state == "failed" for model in catalogue.DEFAULT))
+    page = build()
+    address = server.launch(page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path)
+    print(greeting(address, options, page.server_port), flush=True)
+    if not device.ZERO_GPU:
+        examples = shelf.picture(shelf.PHOTOS[0]), shelf.picture(next(iter(shelf.PAINTINGS)))
+        threading.Thread(target=catalogue.warm_up, args=examples, daemon=True).start()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed on the way out
+    page.block_thread()
+
+
+def main() -> None:
+    try:
+        serve(flags())
+    except (LabError, OSError) as error:
+        sys.exit(str(error))
+
+
+if __name__ == "__main__":
+    main()
