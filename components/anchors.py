@@ -46,8 +46,8 @@ def build() -> Tab:
         tab.control("heat", Switch("Heat map of each cell's best IoU", False), "live", when=label)
         tab.state("boxes", None, per_picture=True)
         with widgets.row(label):
-            tab.button("From detector", "edit({boxes: null})")
-            tab.upload("Upload labels", _receive_boxes, many=True)
+            tab.button("Detect", "edit({boxes: null})")
+            tab.upload("Upload", _receive_boxes, many=True)
             tab.button("Clear", "edit({boxes: '[]'})")
         tab.control("levels", LEVELS, when=levels, lines=3, elem_id="anchor-levels")
         with widgets.row(levels):

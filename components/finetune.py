@@ -86,7 +86,7 @@ def _run(ask: Ask) -> Iterator[Reply]:
         if progress.weights and len(progress.epochs) != weights:
             weights, size = len(progress.epochs), sum(each.nbytes for each in progress.weights.values())
             shelf.put(progress.classifier(settings.backbone, examples.classes), size, token)
-            verdict |= {"model": token} | _verdict(examples, progress)
+            verdict |= {"edit": {"model": token}} | _verdict(examples, progress)
         curves = {"epochs": [vars(each) for each in progress.epochs], "scratch": [vars(each) for each in progress.scratch]}
         yield {"done": progress.done, "doing": progress.doing} | curves | verdict
 

@@ -3,6 +3,7 @@
 import contextlib
 import contextvars
 import errno
+import logging
 import os
 import sys
 import threading
@@ -24,7 +25,7 @@ def lane(name: Lane) -> dict[str, Any]:
 
 
 def explain(error: Exception) -> str:
-    """The sentence for a fault that the visitor or host can put right. Any other is raised again."""
+    """The sentence for a fault that the visitor or host can put right. Any other is logged."""
     if isinstance(error, LabError):
         return str(error)
     if device.is_out_of_memory(error):
@@ -33,7 +34,8 @@ def explain(error: Exception) -> str:
         return "The server ran out of memory; choose a smaller size or try again in a moment."
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
         return "The server's disk is full; free some space there and try again."
-    raise error
+    logging.getLogger("visionlab").error("A request failed", exc_info=error)
+    return "Something went wrong on the server, and its log has the details."
 
 
 def in_background(job: Callable[[], Iterator[Item]]) -> Generator[Item, None, None]:

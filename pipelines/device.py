@@ -30,6 +30,7 @@ def choose(name: str | None = None) -> None:
     if name not in known:
         raise LabError(f"This machine has no device “{name}”; choose from {', '.join(known)}.")
     _chosen = torch.device(name)
+    torch.backends.cudnn.deterministic = True  # so that a seed gives the same picture twice
     _reuse_freed_memory()
 
 

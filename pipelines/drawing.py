@@ -68,7 +68,7 @@ def heat(values: np.ndarray) -> Image.Image:
     """(H, W) values on a dark-to-bright scale that ends at their 99th percentile."""
     level = (values - values.min()) / (np.quantile(values, 0.99) - values.min() + 1e-9)
     stops = np.linspace(0, 1, len(_HEAT))
-    return Image.fromvalues(np.stack([np.interp(level, stops, channel) for channel in _HEAT.T], -1).astype(np.uint8))
+    return Image.fromarray(np.stack([np.interp(level, stops, channel) for channel in _HEAT.T], -1).astype(np.uint8))
 
 
 def encoded(image: Image.Image, kind: str = "PNG") -> bytes:

@@ -34,17 +34,17 @@ class Progress:
 
 
 class Model(Generic[Loaded]):
-    """A network that loads on its first call, once per device. A failed load is tried again on the next."""
+    """A network that loads on its first call, once per device and precision. A failed load is tried again on the next."""
 
     def __init__(self, title: str, load: Callable[[], Loaded]) -> None:
         self.title = title
         self.progress = Progress()
         self._load = load
-        self._loaded: dict[torch.device, Loaded] = {}
+        self._loaded: dict[tuple[torch.device, torch.dtype], Loaded] = {}
         self._lock = threading.Lock()
 
     def __call__(self) -> Loaded:
-        where = device.current()
+        where = device.current(), device.precision()
         if where not in self._loaded:
             with self._lock:
                 if where not in self._loaded:

@@ -39,7 +39,7 @@ class Run:
             for name, part in parts.items():
                 part.load_state_dict(state[name])
         torch.manual_seed(self.step)
-        torch.backends.cudnn.benchmark = True
+        torch.backends.cudnn.benchmark, torch.backends.cudnn.deterministic = True, False
 
     def __iter__(self) -> Iterator[float]:
         """The share of the run that is done, before each step."""

@@ -44,7 +44,7 @@ Lab.tool = (icon, label, onclick, worded = false) =>
     Lab.s("svg", { viewBox: "0 0 24 24", "aria-hidden": true }, Lab.s("path", { d: ICONS[icon] })),
     worded && Lab.h("span", {}, label));
 
-Lab.percent = (share, digits = 0) => `${(100 * share).toFixed(digits)}%`;
+Lab.percent = (share, digits = 0) => digits && share > 0 && share < 0.001 ? "<0.1%" : `${(100 * share).toFixed(digits)}%`;
 Lab.number = (value) => value.toLocaleString("en-US", { maximumFractionDigits: 3 });
 Lab.stat = (value, label, key) =>
   Lab.h("span.lab-stat", { "data-stat": key }, Lab.h("b", {}, typeof value === "number" ? Lab.number(value) : value), ` ${label}`);

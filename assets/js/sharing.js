@@ -51,7 +51,7 @@
     }
   };
 
-  const PRIVATE_KEYS = ["token", "result", "model", "download"]; // with these, a reader could reach the originals on the server
+  const PRIVATE_KEYS = ["token", "result", "edit", "download"]; // with these, a reader could reach the originals on the server
 
   Lab.saveReport = async () => {
     const tabs = Object.values(Lab.tabs).filter((tab) => tab.data && (tab.name !== "style" || tab.job?.image)).map((tab) => {

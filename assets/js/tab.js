@@ -183,18 +183,18 @@
     receiveJob({ run, job, seconds, error, ended }) {
       if (run !== this.running?.id) return;
       Object.assign(this.running, { started: true, seconds, done: job?.done, doing: job?.doing });
-      if (job) Object.assign(this, { seconds, ranWith: this.running.settings, job: this.merged(job) });
+      if (job) this.keep(job, seconds);
       if (!ended) return this.sync();
       [this.running, this.error] = [null, error];
       if (job?.download) {
         this.tell(job.notes);
         Lab.download(job.download);
       }
-      this.edit(job ?? {}); // it names its result's token as the setting that holds it
+      this.edit(job?.edit ?? {});
     }
 
-    merged(job) {
-      return job;
+    keep(job, seconds) {
+      Object.assign(this, { job, seconds, ranWith: this.running.settings });
     }
 
     saveJob(name) {

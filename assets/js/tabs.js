@@ -58,14 +58,16 @@ Lab.kinds = {
     /** After a weight slider is released. */
     carryOn() {
       setTimeout(() => {
-        const result = this.job?.result ?? this.settings.result;
+        const result = this.job?.edit?.result ?? this.settings.result;
         const from = this.running?.settings ?? this.ranWith;
         if (result && ["content_weight", "style_weight"].some((name) => from[name] !== this.settings[name])) this.start({ carry_on: true, result });
       }, 50); // by when the slider has reported its last value
     }
 
-    merged(job) {
-      return { ...this.job, ...job };
+    /** The strip and the picture come from different runs, and neither replaces the other. */
+    keep(job, seconds) {
+      if (job.strip) this.job = { ...this.job, strip: job.strip };
+      else super.keep({ strip: this.job?.strip, ...job }, seconds);
     }
 
     newPicture() {

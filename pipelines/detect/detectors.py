@@ -14,7 +14,7 @@ from pipelines.pictures import Picture
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
 
 DETECTORS = {"detr": "DETR", "ssd": "SSD", "owlvit": "OWL-ViT"}
-DEFAULT_SCORES = {"detr": 0.8, "ssd": 0.4, "owlvit": 0.1}  # each detector's scores have a scale of their own
+DEFAULT_SCORES = {"detr": 0.8, "ssd": 0.35, "owlvit": 0.1}  # each detector's scores have a scale of their own
 PROMPTS = Text("What to find", "horse, person, dog, cat, cup")
 
 

@@ -36,9 +36,13 @@ def network() -> Any:
 
     models.hub_file(REPO, "config.json")
     models.pretrained(REPO, "box_head.")  # fetches the weights, and proves that they are whole
-    loaded = device.frozen(OwlViTForObjectDetection.from_pretrained(models.hub_file(REPO).parent), torch.float32)
-    loaded.owlvit.vision_model.to(device.precision())
-    return loaded
+    return on_device(OwlViTForObjectDetection.from_pretrained(models.hub_file(REPO).parent))
+
+
+def on_device(owl: Any) -> Any:
+    """Only the picture encoder runs in low precision."""
+    device.frozen(owl, torch.float32).owlvit.vision_model.to(device.precision())
+    return owl
 
 
 @models.model("OWL-ViT's vocabulary")

@@ -1,7 +1,6 @@
 """Where the object DeconvNet looks: the detectors' boxes, or those of a typed prompt."""
 
 import math
-from dataclasses import replace
 
 import torch
 
@@ -14,7 +13,7 @@ from pipelines.pictures import Picture
 
 SECOND_OPINION = 0.4  # the SSD's share of a score
 SSD_SCALE = 1.5  # its scores estimate IoU, so a sure one is near 2/3
-LEAST_AGREED, LEAST_ALONE = 0.65, 0.85
+LEAST_AGREED, LEAST_ALONE, SURE = 0.65, 0.85, 0.97
 SMALLEST_FOR_SSD = 0.06  # of the picture's side
 
 
@@ -26,8 +25,8 @@ def detected(picture: Picture) -> Detections:
     agrees = (boxes.iou(found.boxes, second.boxes) > 0.5) & (as_voc[:, None] == second.classes)
     support = (SSD_SCALE * second.scores * agrees).amax(1).clamp(max=1)
     asked = (as_voc >= 0) & (boxes.sizes(found.boxes).prod(1) > SMALLEST_FOR_SSD**2 * math.prod(picture.size))
-    scores = torch.where(asked, found.scores.lerp(support, SECOND_OPINION), found.scores)
-    return _usable(replace(found, scores=scores)[scores >= torch.where(asked, LEAST_AGREED, LEAST_ALONE)])
+    agreed = found.scores.lerp(support, SECOND_OPINION) >= LEAST_AGREED
+    return _usable(found[torch.where(asked, agreed | (found.scores >= SURE), found.scores >= LEAST_ALONE)])
 
 
 def prompted(picture: Picture, prompts: str) -> Detections:

@@ -19,7 +19,7 @@ class StyleSettings(Settings):
     style_weight: float = setting(Number("Style weight", 5, 0, 10, 0.1))
     size: int = setting(Number("Size", DEFAULT_SIDE["cpu"], 128, max(STYLE_SIDE.values()), 32))
     seed: int = setting(SEED)
-    smoothness: float = setting(Number("Smoothness", 2, 0, 10, 0.1))
+    smoothness: float = setting(Number("Smoothness", 3, 0, 10, 0.1))
     quality: str = setting(Choice("Quality", "standard", {name: name.title() for name in QUALITY}))
     stroke: float = setting(Number("Stroke size", 1, 0.4, 2, 0.05))
     keep_colours: bool = setting(Switch("Keep the photo's colours", False))
@@ -61,6 +61,6 @@ def plan(shape: tuple[int, int], settings: StyleSettings, continuing: bool = Fal
     while sides[0] // 2 >= 100 and min(fit(shape, sides[0] // 2)) >= SHORTEST_SIDE:
         sides.insert(0, sides[0] // 2)
     effort = QUALITY[settings.quality] * (2 if device.is_gpu() else 1) * (0.7 if continuing else 1)
-    steps = [10 * (512 / side) ** (0.7 if side < 512 else 0.4) for side in sides]
+    steps = [11 * (512 / side) ** (0.7 if side < 512 else 0.4) for side in sides]
     steps[-1] += max(0, 3 - len(sides)) * 12  # with few stages, the last has more to do
     return [Stage(fit(shape, side), max(4, round(effort * n))) for side, n in zip(sides, steps, strict=True)]

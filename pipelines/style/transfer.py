@@ -69,7 +69,7 @@ def _optimise(
     content: Picture, palette: Palette, settings: StyleSettings, stages: list[Stage], start: Frame | None
 ) -> Iterator[Frame]:
     began = shown = time.perf_counter()
-    network, weights = NETWORKS[settings.network](), torch.tensor(settings.weights, device=device.current())
+    network = NETWORKS[settings.network]()
     noise, boldness = torch.Generator().manual_seed(settings.seed), min(1.0, settings.strength)
     base = _first_guess(content, palette, settings, stages[-1].size, start)
     change = torch.zeros_like(base)  # what the stages so far have done to `base`, at the last stage's size
@@ -82,7 +82,10 @@ def _optimise(
 
     with device.releasing_memory():
         for stage in stages:
-            targets = _targets(content, palette, stage.size, settings.stroke, settings.network, device.current())
+            targets = _targets(content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision())
+            # Smoothing a coarse stage as hard as the last would only drain the contrast.
+            weights = torch.tensor(settings.weights) * torch.tensor([1, 1, (stage.size[0] / stages[-1].size[0]) ** 2])
+            weights = weights.to(base.device)
             small = _resized(base, stage.size)
             grain = 0.01 * boldness * torch.randn(stage.size[::-1], generator=noise).to(base.device)
             first_step = (0.03 if stage is stages[0] and not start else 0.015) * max(boldness, 0.1)
@@ -115,7 +118,7 @@ def _first_guess(
 
 @remembered(200 * limits.MB, weigh=lambda targets: targets.content.nbytes + 3 * limits.MB)
 def _targets(
-    content: Picture, palette: Palette, size: tuple[int, int], stroke: float, network: str, _: torch.device
+    content: Picture, palette: Palette, size: tuple[int, int], stroke: float, network: str, *_: object
 ) -> losses.Targets:
     paintings = [(_painting(each, max(size), stroke), share) for each, share in palette]
     return losses.Targets.of(NETWORKS[network](), _photo(content, size), paintings)

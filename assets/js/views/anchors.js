@@ -40,7 +40,7 @@ Lab.views.anchors = (stage) => {
     if (!stage.changed("data", data)) return;
     parts.maps.style.setProperty("--columns", data.levels.length > 4 ? 3 : Math.min(2, data.levels.length));
     put(parts.maps, data.levels.map((level) => {
-      const figure = new Lab.Figure(picture, 0.94);
+      const figure = new Lab.Figure(picture, 0.86);
       const boxesAt = (column, row) => level.first_cell.map((box) =>
         figure.pixels(box.map((value, index) => value + (index % 2 ? row / level.rows : column / level.columns))));
       const all = level.count > 200 ? [] : Array.from({ length: level.columns * level.rows }, (_, cell) => boxesAt(cell % level.columns, Math.floor(cell / level.columns))).flat();

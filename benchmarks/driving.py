@@ -1,0 +1,182 @@
+"""Running the real app on loopback and using it through Chromium. The benchmarks and the tests share this."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import psutil
+from gradio_client import Client
+from playwright.sync_api import Browser, Locator, sync_playwright
+
+ROOT = Path(__file__).resolve().parent.parent
+_QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--no-first-run"]
+_FAKE_CAMERA = ["--use-fake-device-for-media-stream", "--use-fake-ui-for-media-stream"]
+
+
+@dataclass(frozen=True)
+class App:
+    url: str
+    process: psutil.Process
+    folder: Path  # holds its cache and its log
+    started_in: float
+
+    def client(self, **options: Any) -> Client:
+        return Client(self.url, verbose=False, analytics_enabled=False, download_files=self.folder / "client", **options)
+
+    @property
+    def log(self) -> str:
+        return (self.folder / "log").read_text()
+
+    def wait_until_idle(self) -> None:
+        """Until the warm-up, or whatever else it is doing, is over."""
+        while self.process.cpu_percent(1) > 20:
+            pass
+
+    @contextmanager
+    def peak_memory(self) -> Iterator[list[float]]:
+        """The list's one number becomes the largest resident size meanwhile, in GB."""
+        peak, over = [0.0], threading.Event()
+
+        def watch() -> None:
+            while not over.wait(0.02):
+                peak[0] = max(peak[0], self.process.memory_info().rss / 1e9)
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield peak
+        finally:
+            over.set()
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def wait_for(url: str, process: subprocess.Popen[bytes], seconds: float = 120) -> None:
+    for _ in range(int(seconds * 20)):
+        try:
+            urllib.request.urlopen(url).close()
+        except urllib.error.URLError:
+            if process.poll() is None:
+                time.sleep(0.05)
+                continue
+            raise RuntimeError(f"{process.args!r} ended with {process.returncode}") from None
+        return
+    raise TimeoutError(url)
+
+
+@contextmanager
+def serve(*flags: str, command: Sequence[str] = (sys.executable, str(ROOT / "app.py")), **variables: str) -> Iterator[App]:
+    """From an empty working folder, with these environment variables added."""
+    port, began = free_port(), time.perf_counter()
+    with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
+        environment = os.environ | {"GRADIO_TEMP_DIR": str(Path(folder, "cache")), "PYTHONUNBUFFERED": "1"} | variables
+        process = subprocess.Popen([*command, "--port", str(port), *flags], cwd=folder, env=environment, stdout=log, stderr=log)
+        try:
+            wait_for(url := f"http://127.0.0.1:{port}/", process)
+            yield App(url, psutil.Process(process.pid), Path(folder), time.perf_counter() - began)
+        finally:
+            process.terminate()
+            try:
+                process.wait(15)
+            finally:
+                process.kill()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    """The one on the PATH, or else Playwright's own."""
+    found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=found, args=_QUIET + _FAKE_CAMERA)
+
+
+class Visitor:
+    """One person's page."""
+
+    def __init__(self, browser: Browser, url: str, width: int = 1366, height: int = 768, **options: Any) -> None:
+        self.context = browser.new_context(
+            viewport={"width": width, "height": height}, permissions=["clipboard-read", "clipboard-write"], **options
+        )
+        self.page = self.context.new_page()
+        self.page.set_default_timeout(120_000)
+        self.errors: list[str] = []
+        self.requests: list[str] = []
+        self.page.on("console", lambda message: self.errors.append(message.text) if message.type == "error" else None)
+        self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
+        self.page.on("request", lambda request: self.requests.append(request.url))
+        self.page.goto(url)
+
+    @property
+    def stage(self) -> Locator:
+        return self.page.locator(".lab-stage:visible")
+
+    def settle(self) -> None:
+        """Until the open tab shows the answer to its present settings."""
+        self.page.wait_for_function(
+            """() => { const tab = window.Lab?.tabs[Lab.active];
+                return tab?.stage && Lab.picture && !tab.asking && !tab.running && (tab.data || tab.error) }"""
+        )
+
+    def changing(self, action: Callable[[], object]) -> None:
+        """Do something that changes a setting or the picture, and wait for its result."""
+        state = "JSON.stringify([Lab.active, Lab.picture.token, Lab.tabs[Lab.active].settled, Lab.tabs[Lab.active].order])"
+        before = self.page.evaluate(state)
+        action()
+        self.page.wait_for_function(f"(before) => {state} !== before", arg=before)
+        self.settle()
+
+    def open(self, title: str) -> None:
+        self.settle()
+        if (tab := self.page.get_by_role("tab", name=title)).get_attribute("aria-selected") != "true":
+            self.changing(tab.click)
+
+    def button(self, name: str) -> Locator:
+        return self.page.get_by_role("button", name=name).locator("visible=true").first
+
+    def control(self, label: str) -> Locator:
+        return self.page.locator(".lab-panel:visible").get_by_label(label, exact=True).locator("visible=true").first
+
+    def choose(self, label: str) -> None:
+        self.changing(self.control(label).click)
+
+    def select(self, menu: str, option: str) -> None:
+        self.control(menu).click()
+        self.changing(self.page.get_by_role("option", name=option, exact=True).click)
+
+    def slider(self, label: str) -> Locator:
+        return self.control(f"range slider for {label}")
+
+    def slide(self, label: str, value: float) -> None:
+        self.changing(lambda: self.slider(label).fill(f"{value:g}"))
+
+    def give(self, button: str, *paths: Path) -> None:
+        with self.page.expect_file_chooser() as chooser:
+            self.button(button).click()
+        chooser.value.set_files(paths)
+
+    def upload(self, path: Path) -> None:
+        self.settle()
+        self.changing(lambda: self.give("Upload a photo", path))
+
+    def download(self, button: str, folder: Path) -> Path:
+        with self.page.expect_download() as download:
+            self.page.get_by_role("button", name=button, exact=True).locator("visible=true").last.click()
+        download.value.save_as(path := folder / download.value.suggested_filename)
+        return path
+
+    def stat(self, name: str) -> float:
+        return float(self.stage.locator(f"[data-stat={name}] b").inner_text().replace(",", "").rstrip("%"))

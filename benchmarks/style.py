@@ -1,0 +1,66 @@
+"""Style transfer through /stylize beside the plain recipe, on pairs that nothing was tuned on."""
+
+import argparse
+import time
+from pathlib import Path
+from statistics import mean
+
+import numpy as np
+from gradio_client import handle_file
+from PIL import Image
+
+from benchmarks import plain_style
+from benchmarks.driving import App, Visitor, chromium
+from benchmarks.measuring import say, timed
+from pipelines.models import ASSETS
+
+PAIRS = (("cat", "church_at_auvers"), ("street", "langlois_bridge"), ("canyon", "road_to_tarascon"), ("chickens", "church_at_auvers"))
+
+
+def stylize(app: App, photo: Path, painting: Path, size: int) -> tuple[Image.Image, list[float]]:
+    """The result, and the seconds at which each picture arrived."""
+    client, arrivals = app.client(), []
+    began = time.perf_counter()
+    job = client.submit(handle_file(photo), handle_file(painting), size=size, api_name="/stylize")
+    while not job.done():
+        arrivals += [time.perf_counter() - began] * (len(job.outputs()) - len(arrivals))
+        time.sleep(0.01)
+    return Image.open(job.outputs()[-1]), [*arrivals, time.perf_counter() - began]
+
+
+def run(app: App, options: argparse.Namespace) -> None:
+    rows = []
+    for names in PAIRS[: options.pairs]:
+        paths = ASSETS / f"photos/{names[0]}.jpg", ASSETS / f"styles/{names[1]}.jpg"
+        photo, painting = (Image.open(path).convert("RGB") for path in paths)
+        ours, arrivals = stylize(app, *paths, 512)
+        plain, seconds = timed(lambda: plain_style.stylize(photo, painting))  # noqa: B023
+        rows.append([arrivals[-1], *plain_style.score(ours, photo, painting), seconds, *plain_style.score(plain, photo, painting)])
+        say(" with ".join(names), f"{np.round(rows[-1], 3)}; first preview {arrivals[0]:.2f} s, longest gap {np.diff(arrivals).max():.2f} s")
+    means = [mean(column) for column in zip(*rows, strict=True)]
+    say("Ours: seconds, content, style", str(np.round(means[:3], 3)))
+    say("Plain: seconds, content, style", str(np.round(means[3:], 3)))
+    say("Speed ratio, content ratio", f"{means[3] / means[0]:.1f}, {means[1] / means[4]:.3f}")
+    with app.peak_memory() as peak:
+        seconds = stylize(app, *paths, 1024)[1][-1]
+    say("1024 px", f"{seconds:.1f} s ({seconds / rows[-1][0]:.1f} times 512 px), peak {peak[0]:.2f} GB")
+    on_the_page(app)
+
+
+def on_the_page(app: App) -> None:
+    with chromium() as browser:
+        visitor = Visitor(browser, app.url)
+        visitor.open("Style")
+        shown = "(document.querySelector('.lab-after').src)"
+
+        def next_preview() -> None:
+            visitor.page.wait_for_function(f"(before) => {shown} !== before", arg=visitor.page.evaluate(shown))
+
+        visitor.button("Run").click()
+        say("Page, first preview", f"{timed(next_preview)[1]:.2f} s")
+        visitor.settle()
+        visitor.slider("Style weight").click(position={"x": 240, "y": 4})
+        say("Page, slider release to a new picture", f"{timed(next_preview)[1]:.2f} s")
+        visitor.page.wait_for_function("Lab.tabs.style.running?.done > 0.5")
+        visitor.button("Stop").click()
+        say("Page, Stop in the last stage", f"{timed(lambda: visitor.page.wait_for_function('!Lab.tabs.style.running'))[1]:.2f} s")
