@@ -51,8 +51,12 @@ def greeting(address: str, options: argparse.Namespace, port: int | None) -> str
     elif options.host in ("127.0.0.1", "localhost", "::1"):
         reach = "Only this machine can reach it; for colleagues, start it with --host 0.0.0.0 or --share"
     else:
-        reach = f"Colleagues can open http://{socket.gethostname() if options.host == '0.0.0.0' else options.host}:{port}"
-    guard = "It asks for a login." if server.login() else f"Set {server.LOGIN_VARIABLE}=name:password to ask for a login."
+        reach = (
+            f"Colleagues can open http://{socket.gethostname() if options.host == '0.0.0.0' else options.host}:{port}"
+        )
+    guard = (
+        "It asks for a login." if server.login() else f"Set {server.LOGIN_VARIABLE}=name:password to ask for a login."
+    )
     return f"Vision Lab is running at {address} ({device.describe()}).\n{reach}. {guard}"
 
 
@@ -64,7 +68,9 @@ def serve(options: argparse.Namespace) -> None:
         if options.prefetch:
             sys.exit(any(model.progress.state == "failed" for model in catalogue.DEFAULT))
     page = build()
-    address = server.launch(page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path)
+    address = server.launch(
+        page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path
+    )
     print(greeting(address, options, page.server_port), flush=True)
     if not device.ZERO_GPU:
         examples = shelf.picture(shelf.PHOTOS[0]), shelf.picture(next(iter(shelf.PAINTINGS)))

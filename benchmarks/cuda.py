@@ -16,6 +16,7 @@ os.environ["HF_HUB_OFFLINE"] = "1"
 
 import torch
 import torchvision
+from PIL import Image
 from torch import Tensor, nn
 
 from benchmarks import plain_style
@@ -128,7 +129,9 @@ CHECKS = {
     "Style losses at the end, 256 px": Check(lambda: stylize(256).losses[-1], 0.15),
     "DeconvNet, objects": Check(object_masks),
     "DeconvNet, street": Check(lambda: street._logits(PHOTO.rgb())),
-    "DeconvNet, inside": Check(lambda: tensors.as_bytes(inside.layers(PHOTO.rgb(), PHOTO.size, HORSES[:1])[-1].image), 0.1),
+    "DeconvNet, inside": Check(
+        lambda: tensors.as_bytes(inside.layers(PHOTO.rgb(), PHOTO.size, HORSES[:1])[-1].image), 0.1
+    ),
     "FCN-8s": Check(lambda: comparison._fcn_probabilities(PHOTO.rgb())),
     "Classify": Check(lambda: classifier.predict(classifier.imagenet(), PHOTO.rgb()).evidence),
     "Fine-tune": Check(tuned_chances),
@@ -139,24 +142,35 @@ CHECKS = {
 
 def compare(name: str, check: Check, target: str) -> bool:
     device.choose("cpu")
-    with patch.object(device, "precision", lambda: torch.float32), patch.dict(detr.SHORT_SIDE, cpu=detr.SHORT_SIDE["cuda"]):
+    with (
+        patch.object(device, "precision", lambda: torch.float32),
+        patch.dict(detr.SHORT_SIDE, cpu=detr.SHORT_SIDE["cuda"]),
+    ):
         expected = torch.as_tensor(check.run()).double()
     device.choose(target)
     check.run()
     result, seconds = timed(lambda: torch.as_tensor(check.run()).cpu())
     error = float((result.double() - expected).norm() / expected.norm())
-    print(f"{name:34} error {error:7.4f}  {1000 * seconds:7.0f} ms  {'ok' if error <= check.tolerance else 'FAILED'}", flush=True)
+    print(
+        f"{name:34} error {error:7.4f}  {1000 * seconds:7.0f} ms  {'ok' if error <= check.tolerance else 'FAILED'}",
+        flush=True,
+    )
     return error <= check.tolerance
 
 
 def time_style() -> None:
-    plain_style.stylize(PHOTO.rgb(), PAINTING.rgb(), "cuda", evaluations=3)
-    plain, seconds = timed(lambda: plain_style.stylize(PHOTO.rgb(), PAINTING.rgb(), "cuda"))
-    print(f"Plain style transfer, 512 px: {seconds:.2f} s, distances {plain_style.score(plain, PHOTO.rgb(), PAINTING.rgb(), 'cuda')}")
+    pair = PHOTO.rgb(), PAINTING.rgb()
+
+    def distances(result: Image.Image) -> str:
+        return "content {:.3f}, style {:.3f}".format(*plain_style.score(result, *pair, "cuda"))
+
+    plain_style.stylize(*pair, "cuda", evaluations=3)
+    plain, seconds = timed(lambda: plain_style.stylize(*pair, "cuda"))
+    print(f"Plain style transfer, 512 px: {seconds:.2f} s, {distances(plain)}")
     for size in (512, 1024, 2048):
         first, second = stylize(size), stylize(size)
-        score = plain_style.score(second.image, PHOTO.rgb(), PAINTING.rgb(), "cuda")
-        print(f"Ours, {size} px: {first.seconds:.2f} s, then {second.seconds:.2f} s, distances {score}, repeatable: {first.image == second.image}")
+        times = f"{first.seconds:.2f} s, then {second.seconds:.2f} s"
+        print(f"Ours, {size} px: {times}, {distances(second.image)}, repeatable: {first.image == second.image}")
 
 
 def main() -> None:

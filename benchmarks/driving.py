@@ -33,7 +33,9 @@ class App:
     started_in: float
 
     def client(self, **options: Any) -> Client:
-        return Client(self.url, verbose=False, analytics_enabled=False, download_files=self.folder / "client", **options)
+        return Client(
+            self.url, verbose=False, analytics_enabled=False, download_files=self.folder / "client", **options
+        )
 
     @property
     def log(self) -> str:
@@ -79,12 +81,16 @@ def wait_for(url: str, process: subprocess.Popen[bytes], seconds: float = 120) -
 
 
 @contextmanager
-def serve(*flags: str, command: Sequence[str] = (sys.executable, str(ROOT / "app.py")), **variables: str) -> Iterator[App]:
+def serve(
+    *flags: str, command: Sequence[str] = (sys.executable, str(ROOT / "app.py")), **variables: str
+) -> Iterator[App]:
     """From an empty working folder, with these environment variables added."""
     port, began = free_port(), time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
         environment = os.environ | {"GRADIO_TEMP_DIR": str(Path(folder, "cache")), "PYTHONUNBUFFERED": "1"} | variables
-        process = subprocess.Popen([*command, "--port", str(port), *flags], cwd=folder, env=environment, stdout=log, stderr=log)
+        process = subprocess.Popen(
+            [*command, "--port", str(port), *flags], cwd=folder, env=environment, stdout=log, stderr=log
+        )
         try:
             wait_for(url := f"http://127.0.0.1:{port}/", process)
             yield App(url, psutil.Process(process.pid), Path(folder), time.perf_counter() - began)
@@ -133,7 +139,9 @@ class Visitor:
 
     def changing(self, action: Callable[[], object]) -> None:
         """Do something that changes a setting or the picture, and wait for its result."""
-        state = "JSON.stringify([Lab.active, Lab.picture.token, Lab.tabs[Lab.active].settled, Lab.tabs[Lab.active].order])"
+        state = (
+            "JSON.stringify([Lab.active, Lab.picture.token, Lab.tabs[Lab.active].settled, Lab.tabs[Lab.active].order])"
+        )
         before = self.page.evaluate(state)
         action()
         self.page.wait_for_function(f"(before) => {state} !== before", arg=before)

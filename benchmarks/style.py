@@ -14,7 +14,12 @@ from benchmarks.driving import App, Visitor, chromium
 from benchmarks.measuring import say, timed
 from pipelines.models import ASSETS
 
-PAIRS = (("cat", "church_at_auvers"), ("street", "langlois_bridge"), ("canyon", "road_to_tarascon"), ("chickens", "church_at_auvers"))
+PAIRS = (
+    ("cat", "church_at_auvers"),
+    ("street", "langlois_bridge"),
+    ("canyon", "road_to_tarascon"),
+    ("chickens", "church_at_auvers"),
+)
 
 
 def stylize(app: App, photo: Path, painting: Path, size: int) -> tuple[Image.Image, list[float]]:
@@ -34,9 +39,19 @@ def run(app: App, options: argparse.Namespace) -> None:
         paths = ASSETS / f"photos/{names[0]}.jpg", ASSETS / f"styles/{names[1]}.jpg"
         photo, painting = (Image.open(path).convert("RGB") for path in paths)
         ours, arrivals = stylize(app, *paths, 512)
-        plain, seconds = timed(lambda: plain_style.stylize(photo, painting))  # noqa: B023
-        rows.append([arrivals[-1], *plain_style.score(ours, photo, painting), seconds, *plain_style.score(plain, photo, painting)])
-        say(" with ".join(names), f"{np.round(rows[-1], 3)}; first preview {arrivals[0]:.2f} s, longest gap {np.diff(arrivals).max():.2f} s")
+        plain, seconds = timed(lambda: plain_style.stylize(photo, painting))
+        rows.append(
+            [
+                arrivals[-1],
+                *plain_style.score(ours, photo, painting),
+                seconds,
+                *plain_style.score(plain, photo, painting),
+            ]
+        )
+        say(
+            " with ".join(names),
+            f"{np.round(rows[-1], 3)}; first preview {arrivals[0]:.2f} s, longest gap {np.diff(arrivals).max():.2f} s",
+        )
     means = [mean(column) for column in zip(*rows, strict=True)]
     say("Ours: seconds, content, style", str(np.round(means[:3], 3)))
     say("Plain: seconds, content, style", str(np.round(means[3:], 3)))
@@ -63,4 +78,7 @@ def on_the_page(app: App) -> None:
         say("Page, slider release to a new picture", f"{timed(next_preview)[1]:.2f} s")
         visitor.page.wait_for_function("Lab.tabs.style.running?.done > 0.5")
         visitor.button("Stop").click()
-        say("Page, Stop in the last stage", f"{timed(lambda: visitor.page.wait_for_function('!Lab.tabs.style.running'))[1]:.2f} s")
+        say(
+            "Page, Stop in the last stage",
+            f"{timed(lambda: visitor.page.wait_for_function('!Lab.tabs.style.running'))[1]:.2f} s",
+        )

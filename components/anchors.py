@@ -36,7 +36,9 @@ class BoxShapes:
 
 def build() -> Tab:
     tab, specs = Tab("anchors", "Anchors"), AnchorSettings.specs()
-    one_cell, levels, label, fit = ({"view": views} for views in (("pixel", "fit"), ("levels", "label"), "label", "fit"))
+    one_cell, levels, label, fit = (
+        {"view": views} for views in (("pixel", "fit"), ("levels", "label"), "label", "fit")
+    )
     with tab.panel():
         tab.control("view", VIEW, show_label=False)
         tab.state("x", None, per_picture=True)
@@ -56,7 +58,13 @@ def build() -> Tab:
         tab.controls(specs, "preset")
         tab.state("data", "", private=True)
         tab.upload("Upload COCO, VOC or YOLO labels", _receive_data, many=True, when=fit)
-        tab.control("yolo_size", Text("Picture size, for YOLO labels without pictures", ""), "live", when=fit, placeholder="640x480")
+        tab.control(
+            "yolo_size",
+            Text("Picture size, for YOLO labels without pictures", ""),
+            "live",
+            when=fit,
+            placeholder="640x480",
+        )
         tab.exports({"json": "Anchors as JSON"}, _export)
     tab.shows(_show, "light")
     return tab
@@ -75,13 +83,18 @@ def _pixel(ask: Ask) -> Reply:
         "count": level.count,
         "point": point,
         "anchors": [
-            {"size": s, "ratio": r, "box": box, "colour": classes.nth_colour(index)} for index, ((s, r), box) in enumerate(anchors)
+            {"size": s, "ratio": r, "box": box, "colour": classes.nth_colour(index)}
+            for index, ((s, r), box) in enumerate(anchors)
         ],
     }
 
 
 def _layout(ask: Ask) -> tuple[tuple[grid.Level, ...], str, float]:
-    return typed.levels(LEVELS.check(ask["levels"])), ask.settings(AnchorSettings).preset, ask.picture.height / ask.picture.width
+    return (
+        typed.levels(LEVELS.check(ask["levels"])),
+        ask.settings(AnchorSettings).preset,
+        ask.picture.height / ask.picture.width,
+    )
 
 
 def _levels(ask: Ask) -> Reply:
@@ -121,9 +134,14 @@ def _fit(ask: Ask) -> Reply:
     if ask["data"]:
         data = shelf.get(ask["data"], BoxShapes, "label upload")
     else:
-        data = _box_shapes([Labelled("", *ask.picture.size, tuple(Thing(name, tuple(box)) for box, name, _ in _truth(ask).rows()))])  # type: ignore[arg-type]
+        data = _box_shapes(
+            [Labelled("", *ask.picture.size, tuple(Thing(name, tuple(box)) for box, name, _ in _truth(ask).rows()))]
+        )  # type: ignore[arg-type]
     boxes, level = data.by_preset[settings.preset], settings.per_pixel((1, 1))
-    fits = {"before": fitting.assess(level, boxes, settings.preset), "after": fitting.improve(level, boxes, settings.preset)}
+    fits = {
+        "before": fitting.assess(level, boxes, settings.preset),
+        "after": fitting.improve(level, boxes, settings.preset),
+    }
     return {
         "uploaded": bool(ask["data"]),
         "pictures": data.pictures,
@@ -142,7 +160,12 @@ def _box_shapes(pictures: Sequence[Labelled]) -> BoxShapes:
 
 def _export(ask: Ask, _: str, folder: Path) -> Path:
     settings = ask.settings(AnchorSettings)
-    document: Reply = {"version": 1, "width": ask.picture.width, "height": ask.picture.height, "preset": settings.preset}
+    document: Reply = {
+        "version": 1,
+        "width": ask.picture.width,
+        "height": ask.picture.height,
+        "preset": settings.preset,
+    }
     if ask["view"] in ("pixel", "fit"):
         document |= _show(ask) | vars(settings)
     else:
@@ -151,7 +174,12 @@ def _export(ask: Ask, _: str, folder: Path) -> Path:
         if ask["view"] == "label" and (truth := _truth(ask)):
             matches = labelling.match(anchors, truth.boxes / torch.tensor(ask.picture.size * 2))
             labels, offsets = matches.targets(truth.classes, THRESHOLD.check(ask["threshold"]))
-            document |= {"threshold": ask["threshold"], "classes": truth.names, "labels": labels.tolist(), "offsets": offsets.tolist()}
+            document |= {
+                "threshold": ask["threshold"],
+                "classes": truth.names,
+                "labels": labels.tolist(),
+                "offsets": offsets.tolist(),
+            }
     (path := folder / "anchors.json").write_text(json.dumps(document))
     return path
 
@@ -159,7 +187,10 @@ def _export(ask: Ask, _: str, folder: Path) -> Path:
 def _receive_boxes(ask: Ask, paths: Sequence[str]) -> Reply:
     labels, notes = uploads.for_picture(paths, ask.picture)
     scale = ask.picture.width / labels.width, ask.picture.height / labels.height
-    rows = [[*(value * factor for value, factor in zip(thing.box, scale * 2, strict=True)), thing.name] for thing in labels.things]
+    rows = [
+        [*(value * factor for value, factor in zip(thing.box, scale * 2, strict=True)), thing.name]
+        for thing in labels.things
+    ]
     return {"boxes": json.dumps(rows), "notes": notes}
 
 

@@ -42,7 +42,7 @@ def augment(image: Upload, recipe: str, **given: Any) -> list[str]:
 
 
 def anchors(image: Upload, x: float | None, y: float | None, **given: Any) -> dict[str, Any]:
-    """How many anchors the per-pixel grid has, and the normalised corners of those at one pixel (by default the middle)."""
+    """The per-pixel grid's anchor count, and the normalised corners at one pixel (by default the middle)."""
     settings, size = AnchorSettings(**given), pictures.check(image)
     level = settings.per_pixel(size)
     return {"count": level.count, "boxes": at_pixel(level, pixel(size, x, y), settings.preset).tolist()}
@@ -52,7 +52,11 @@ def detect(image: Upload, score: float | None, **given: Any) -> dict[str, Any]:
     """Boxes in pixels of the upright picture, best first. Without a score, the model's own default applies."""
     default = detectors.DEFAULT_SCORES[DetectSettings(**given).model]
     settings, picture = DetectSettings(score=default if score is None else score, **given), open_picture(image)
-    return {"width": picture.width, "height": picture.height, "detections": as_records(detectors.detect(picture, settings))}
+    return {
+        "width": picture.width,
+        "height": picture.height,
+        "detections": as_records(detectors.detect(picture, settings)),
+    }
 
 
 def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) -> Iterator[str]:
@@ -74,7 +78,9 @@ def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
     masks = segmenting.segment(open_picture(image), settings)
     labels = masks.labels(masks.instances())
     names = masks.present(labels)
-    return str(save_labels(labels, names, files.new_folder())), {str(n): name for n, name in names.items() if name != "background"}
+    return str(save_labels(labels, names, files.new_folder())), {
+        str(n): name for n, name in names.items() if name != "background"
+    }
 
 
 def classify(image: Upload) -> dict[str, float]:
@@ -110,7 +116,9 @@ def build() -> None:
     style = {"content": None, "style": None, **StyleSettings.specs(), "size": size_spec(), "second_style": None}
     tuning = {"archive": None, "seed": None, **TuneSettings.specs(), "recipe": recipe}
     with gr.Group(visible=False):
-        _publish(augment, "export", {**image, "recipe": recipe, **GallerySettings.specs()}, [gr.File(file_count="multiple")])
+        _publish(
+            augment, "export", {**image, "recipe": recipe, **GallerySettings.specs()}, [gr.File(file_count="multiple")]
+        )
         _publish(anchors, "light", {**image, **dict([sizes, ratios]), **point, **dict([preset])}, [gr.JSON()])
         _publish(detect, "model", {**image, **DetectSettings.specs(), "score": _FROM_THE_PAGE}, [gr.JSON()])
         _publish(stylize, "job", style, [gr.File()])
@@ -120,7 +128,9 @@ def build() -> None:
         _publish(generate, "model", {**SpriteSettings.specs()}, [gr.File()])
 
 
-def _publish(function: Callable[..., Any], lane: running.Lane, specs: dict[str, Spec | None], outputs: list[Any]) -> None:
+def _publish(
+    function: Callable[..., Any], lane: running.Lane, specs: dict[str, Spec | None], outputs: list[Any]
+) -> None:
     def call(*values: Any) -> Any:
         try:
             return function(**dict(zip(specs, values, strict=True)))
@@ -138,12 +148,18 @@ def _publish(function: Callable[..., Any], lane: running.Lane, specs: dict[str, 
     required = ("image", "content", "style", "archive")
     endpoint.__signature__ = inspect.Signature(
         [
-            inspect.Parameter(name, inspect.Parameter.POSITIONAL_OR_KEYWORD, default=inspect.Parameter.empty if name in required else spec and spec.default)
+            inspect.Parameter(
+                name,
+                inspect.Parameter.POSITIONAL_OR_KEYWORD,
+                default=inspect.Parameter.empty if name in required else spec and spec.default,
+            )
             for name, spec in specs.items()
         ]
     )
     inputs = [_carrier(name, spec) for name, spec in specs.items()]
-    gr.Button().click(endpoint, inputs, outputs, api_name=function.__name__, api_description=function.__doc__, **running.lane(lane))
+    gr.Button().click(
+        endpoint, inputs, outputs, api_name=function.__name__, api_description=function.__doc__, **running.lane(lane)
+    )
 
 
 def _carrier(name: str, spec: Spec | None) -> Any:

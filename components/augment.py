@@ -26,7 +26,9 @@ def build() -> Tab:
         tab.control("view", VIEW, show_label=False)
         tab.control("swept", SWEPT, menu=True, when={"view": "sweep"})
         tab.state("steps", _steps(recipes.DEFAULT), label="Recipe")
-        frontend.widget(f"Lab.recipeEditor(element, {dump(_table())})", elem_classes=widgets.classes({"view": "gallery"}))
+        frontend.widget(
+            f"Lab.recipeEditor(element, {dump(_table())})", elem_classes=widgets.classes({"view": "gallery"})
+        )
         with widgets.row():
             tab.controls(GallerySettings.specs(), "seed")
             tab.button("New seed", "reseed()")
@@ -83,14 +85,24 @@ def _tile(sample: Sample) -> Reply:
     for number, shape in enumerate(objects if sample.instances is not None else [], 1):
         shape["path"] = drawing.outline(sample.instances == number)
     width, height = sample.image.size
-    return {"src": inline(sample.image, side=SHOWN_SIDE), "width": width, "height": height, "drawn": sample.drawn, "objects": objects}
+    return {
+        "src": inline(sample.image, side=SHOWN_SIDE),
+        "width": width,
+        "height": height,
+        "drawn": sample.drawn,
+        "objects": objects,
+    }
 
 
 def _export(ask: Ask, kind: str, folder: Path) -> Path:
     recipe, settings = _recipe(ask), ask.settings(GallerySettings)
     if kind == "zip":
         original = _original(ask)
-        script = {} if ask["view"] == "sweep" else {"recipe.json": recipe.text(), "augment.py": recipe.code(settings.count, settings.seed)}
+        script = (
+            {}
+            if ask["view"] == "sweep"
+            else {"recipe.json": recipe.text(), "augment.py": recipe.code(settings.count, settings.seed)}
+        )
         return exports.save_zip(original, _samples(ask, original), script, folder)
     path = folder / ("augment.py" if kind == "code" else "recipe.json")
     path.write_text(recipe.code(settings.count, settings.seed) if kind == "code" else recipe.text())

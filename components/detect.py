@@ -32,7 +32,14 @@ def build() -> Tab:
     with tab.panel(camera_frame):
         model = tab.control("model", specs["model"])
         model.input(None, model, js="(model) => { Lab.tabs.detect.edit({model, score: Lab.scores[model]}) }", **PRIVATE)
-        tab.control("prompts", specs["prompts"], "manual", when={"model": "owlvit"}, max_lines=1, info="Commas between them; Enter to search")
+        tab.control(
+            "prompts",
+            specs["prompts"],
+            "manual",
+            when={"model": "owlvit"},
+            max_lines=1,
+            info="Commas between them; Enter to search",
+        )
         tab.controls(specs, "score", mode="live")
         tab.controls(specs, "iou", mode="live", when={"method": ("hard", "linear", "diou")})
         widgets.note("Gaussian Soft-NMS has no IoU threshold: every overlap lowers a score.", {"method": "gaussian"})
@@ -85,7 +92,9 @@ def _origins(found: Detections, size: tuple[int, int]) -> Iterator[Reply]:
 def _settings(ask: Ask) -> DetectSettings:
     """A typed threshold takes the slider's nearest step, as it does on screen."""
     settings = ask.settings(DetectSettings)
-    return replace(settings, score=int(settings.score * STEPS + 0.5) / STEPS, iou=int(settings.iou * STEPS + 0.5) / STEPS)
+    return replace(
+        settings, score=int(settings.score * STEPS + 0.5) / STEPS, iou=int(settings.iou * STEPS + 0.5) / STEPS
+    )
 
 
 def _export(ask: Ask, kind: str, folder: Path) -> Path:

@@ -12,13 +12,13 @@ from components.messages import Ask, Reply, inline
 from components.tab import Tab
 from pipelines import tensors
 from pipelines.augment import recipes
+from pipelines.drawing import heat
 from pipelines.errors import LabError
 from pipelines.finetune import classifier, folders
 from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples
 from pipelines.finetune.training import Progress, TuneSettings, fine_tune
 from pipelines.models import ASSETS
-from pipelines.drawing import heat
 from pipelines.settings import Text
 
 EXAMPLE = ASSETS / "emoji-classes.zip"
@@ -66,7 +66,13 @@ def _show(ask: Ask) -> Reply:
             {"name": name, "count": count, "pictures": [inline(image, side=96) for image in images]}
             for name, count, images in folders.glance(*_sources(ask), THUMBNAILS)
         ],
-        "predictions": {name: {"chances": each.chances[: 5 if name == "ImageNet" else None], "heat": inline(heat(each.evidence.numpy()), "PNG")} for name, each in predictions.items()},
+        "predictions": {
+            name: {
+                "chances": each.chances[: 5 if name == "ImageNet" else None],
+                "heat": inline(heat(each.evidence.numpy()), "PNG"),
+            }
+            for name, each in predictions.items()
+        },
     }
 
 
@@ -80,14 +86,21 @@ def _run(ask: Ask) -> Iterator[Reply]:
     settings, token = ask.settings(TuneSettings), shelf.new_token()
     yield {"done": 0, "doing": "Reading the pictures"}
     examples = folders.read(*_sources(ask), settings.seed)
-    verdict: Reply = {"notes": examples.notes[:20], "held_out": int(examples.held_out.sum()), "total": len(examples.labels)}
+    verdict: Reply = {
+        "notes": examples.notes[:20],
+        "held_out": int(examples.held_out.sum()),
+        "total": len(examples.labels),
+    }
     weights = None
     for progress in fine_tune(examples, settings, recipes.parse(ask["recipe"] or "[]").steps):
         if progress.weights and len(progress.epochs) != weights:
             weights, size = len(progress.epochs), sum(each.nbytes for each in progress.weights.values())
             shelf.put(progress.classifier(settings.backbone, examples.classes), size, token)
             verdict |= {"edit": {"model": token}} | _verdict(examples, progress)
-        curves = {"epochs": [vars(each) for each in progress.epochs], "scratch": [vars(each) for each in progress.scratch]}
+        curves = {
+            "epochs": [vars(each) for each in progress.epochs],
+            "scratch": [vars(each) for each in progress.scratch],
+        }
         yield {"done": progress.done, "doing": progress.doing} | curves | verdict
 
 
@@ -100,7 +113,10 @@ def _verdict(examples: Examples, progress: Progress) -> Reply:
         "names": examples.classes,
         "confusion": torch.bincount(truth * count + guess, minlength=count**2).view(count, count).tolist(),
         "mistakes": [
-            {"src": inline(tensors.as_image(examples.pictures[rows[index]] / 255), side=128), "truth": int(truth[index])}
+            {
+                "src": inline(tensors.as_image(examples.pictures[rows[index]] / 255), side=128),
+                "truth": int(truth[index]),
+            }
             | {"guess": int(guess[index]), "chance": float(sureness[index])}
             for index in worst
         ],

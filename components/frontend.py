@@ -10,7 +10,14 @@ from components import files
 from pipelines.models import ASSETS
 
 # A saved report runs the first list; the page runs both.
-DRAWING = ("dom", "figure", "chart", "stage", *(f"views/{path.stem}" for path in sorted((ASSETS / "js/views").iterdir())), "report-viewer")
+DRAWING = (
+    "dom",
+    "figure",
+    "chart",
+    "stage",
+    *(f"views/{path.stem}" for path in sorted((ASSETS / "js/views").iterdir())),
+    "report-viewer",
+)
 PAGE = ("tab", "tabs", "picture", "camera", "recipe", "paintings", "sharing", "page")
 STYLES = [ASSETS / "css/stage.css", ASSETS / "css/page.css"]
 
@@ -40,10 +47,14 @@ def publish(setup: str) -> None:
     for path in (package_files("plotly") / "package_data/plotly.min.js", STYLES[0]):
         shutil.copy(str(path), static)
     for name, parts, end in (("drawing.js", DRAWING, ""), ("page.js", PAGE, setup)):
-        (static / name).write_bytes(b"".join((ASSETS / "js" / f"{part}.js").read_bytes() for part in parts) + end.encode())
+        (static / name).write_bytes(
+            b"".join((ASSETS / "js" / f"{part}.js").read_bytes() for part in parts) + end.encode()
+        )
 
 
 def widget(start: str, **options: Any) -> gr.HTML:
     """An element that a script fills. `start` is the call that does so, once the scripts have loaded."""
-    head = "".join(f'<script src="{files.url(files.root() / "static" / name)}"></script>' for name in ("drawing.js", "page.js"))
+    head = "".join(
+        f'<script src="{files.url(files.root() / "static" / name)}"></script>' for name in ("drawing.js", "page.js")
+    )
     return gr.HTML("", html_template="<div></div>", js_on_load=start, head=head, apply_default_css=False, **options)

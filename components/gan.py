@@ -55,7 +55,11 @@ def _show(ask: Ask) -> Reply:
         return {"view": "points", "real": _rounded(real.T), "extent": points.EXTENT}
     seed = ask.settings(SpriteSettings).seed
     ends = sprites.latents(MOST, seed)[[int(SAMPLE.check(ask[name])) for name in ("start", "end")]]
-    return {"view": "dcgan", "walk": _inline(sprites.render(sprites.walk(*ends))), "snapshots": _snapshots()} | _samples(seed)
+    return {
+        "view": "dcgan",
+        "walk": _inline(sprites.render(sprites.walk(*ends))),
+        "snapshots": _snapshots(),
+    } | _samples(seed)
 
 
 @remembered(16)
@@ -92,5 +96,7 @@ def _export(ask: Ask, kind: str, folder: Path) -> Path:
     if kind == "grid":
         sprites.grid(sprites.render(latents)).save(path := folder / "sprites.png")
     else:
-        (path := folder / "latents.json").write_text(json.dumps({"version": 1, **vars(settings), "latents": latents.tolist()}))
+        (path := folder / "latents.json").write_text(
+            json.dumps({"version": 1, **vars(settings), "latents": latents.tolist()})
+        )
     return path

@@ -61,6 +61,11 @@ def inline(image: Image.Image, kind: str = "JPEG", side: int | None = None) -> s
 def shapes(detections: Detections) -> list[Reply]:
     """For the overlays."""
     return [
-        {"box": [round(value, 2) for value in box], "label": label, "score": round(score, 4), "colour": classes.colour(label)}
+        {
+            "box": [round(value, 2) for value in box],
+            "label": label,
+            "score": round(score, 4),
+            "colour": classes.colour(label),
+        }
         for box, label, score in detections.rows()
     ]

@@ -25,7 +25,10 @@ def build() -> Tab:
     with tab.panel():
         tab.control("view", VIEW, show_label=False)
         tab.controls(specs, "model")
-        widgets.note("For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.", {"model": "street"})
+        widgets.note(
+            "For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.",
+            {"model": "street"},
+        )
         tab.controls(Look.specs(), "opacity", mode="live")
         tab.state("truth", "", private=True, per_picture=True)
         tab.upload("Upload a true mask (PNG of class numbers)", _receive_truth, when={"view": "score"})
@@ -34,7 +37,14 @@ def build() -> Tab:
         tab.state("chosen", 0, per_picture=True)
         tab.state("hidden", "[]", "live", per_picture=True, label="Hidden classes")
         with widgets.fold("Proposals", objects):
-            tab.control("prompts", specs["prompts"], "manual", max_lines=1, placeholder="foal, hat", info="Commas between them; Enter to search")
+            tab.control(
+                "prompts",
+                specs["prompts"],
+                "manual",
+                max_lines=1,
+                placeholder="foal, hat",
+                info="Commas between them; Enter to search",
+            )
             tab.controls(specs, "detector")
             tab.button("Clear the drawn boxes", "edit({boxes: '[]'})")
         with widgets.fold("Colours and outlines", drawn):
@@ -58,16 +68,24 @@ def _show(ask: Ask) -> Reply:
         reply["others"] = {name: _regions(each) for name, each in others.items() if each is not masks}
     if view == "inside" and masks.proposals:
         chosen = min(int(Number("Object", 0, 0, 255, 1).check(ask["chosen"])), len(masks.proposals) - 1)
-        layers = inside.layers(ask.picture.rgb(), masks.size, masks.proposals[chosen : chosen + 1] if masks.background else None)
+        layers = inside.layers(
+            ask.picture.rgb(), masks.size, masks.proposals[chosen : chosen + 1] if masks.background else None
+        )
         reply["chosen"] = chosen
         reply["layers"] = [
-            {"name": each.name, "shape": each.shape, "src": inline(each.image, "JPEG" if each.name == "input" else "PNG")}
+            {
+                "name": each.name,
+                "shape": each.shape,
+                "src": inline(each.image, "JPEG" if each.name == "input" else "PNG"),
+            }
             for each in layers
         ]
     if view == "score" and ask["truth"]:
         verdict = scoring.judge(masks, Path(shelf.paths(ask["truth"])[0]), ask["numbering"])
         errors = {"Missed": verdict.missed, "Extra": verdict.extra, "Wrong class": verdict.confused}
-        reply["iou"] = [{"label": name, "iou": value, "colour": classes.colour(name)} for name, value in verdict.iou.items()]
+        reply["iou"] = [
+            {"label": name, "iou": value, "colour": classes.colour(name)} for name, value in verdict.iou.items()
+        ]
         reply["errors"] = {name: drawing.outline(mask, masks.size[0] / mask.shape[1]) for name, mask in errors.items()}
     return reply
 
@@ -78,7 +96,11 @@ def _regions(masks: Masks, unmerged: bool = False) -> list[Reply]:
     instances, scale, regions = masks.instances(size), masks.size[0] / size[0], shapes(masks.proposals)
     areas = np.bincount(instances.ravel(), minlength=len(regions) + 1) / instances.size
     for index, region in enumerate(regions):
-        region |= {"path": drawing.outline(instances == index + 1, scale), "area": areas[index + 1], "own_colour": classes.nth_colour(index)}
+        region |= {
+            "path": drawing.outline(instances == index + 1, scale),
+            "area": areas[index + 1],
+            "own_colour": classes.nth_colour(index),
+        }
     for region, ((rows, columns), logits) in zip(regions, masks.pasted(size) if unmerged else (), strict=False):
         region["alone"] = drawing.outline(np.asarray(logits) >= 128, scale, (columns.start, rows.start))
     return regions

@@ -25,7 +25,9 @@ class NoRelay:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         relayed = re.search(r"/(file[=/]|proxy=)\s*https?:", scope.get("path", ""), re.IGNORECASE)
-        await (PlainTextResponse("Only this app's own files are served.", 403) if relayed else self._app)(scope, receive, send)
+        await (PlainTextResponse("Only this app's own files are served.", 403) if relayed else self._app)(
+            scope, receive, send
+        )
 
 
 def login() -> tuple[str, str] | None:

@@ -18,12 +18,29 @@ from pipelines.pictures import Picture, open_picture
 
 Kept = TypeVar("Kept")
 
-PHOTOS = ("horses", "dog", "mariachi", "street", "cat", "orchestra", "chickens", "coffee", "castle", "colosseum", "canyon")
+PHOTOS = (
+    "horses",
+    "dog",
+    "mariachi",
+    "street",
+    "cat",
+    "orchestra",
+    "chickens",
+    "coffee",
+    "castle",
+    "colosseum",
+    "canyon",
+)
 PAINTINGS = {
-    "starry_night": "The Starry Night", "cafe_terrace": "Café Terrace at Night", "church_at_auvers": "The Church at Auvers",
-    "night_cafe": "The Night Café", "harvest": "Harvest in Provence", "langlois_bridge": "The Langlois Bridge",
-    "pere_tanguy": "Père Tanguy", "road_to_tarascon": "The Road to Tarascon",
-}  # fmt: skip
+    "starry_night": "The Starry Night",
+    "cafe_terrace": "Café Terrace at Night",
+    "church_at_auvers": "The Church at Auvers",
+    "night_cafe": "The Night Café",
+    "harvest": "Harvest in Provence",
+    "langlois_bridge": "The Langlois Bridge",
+    "pere_tanguy": "Père Tanguy",
+    "road_to_tarascon": "The Road to Tarascon",
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +50,9 @@ class Files:
 
 # Large results have a store of their own, so that they never push out anyone's picture.
 _small: TTLCache[str, tuple[Any, int]] = TTLCache(20_000, limits.FILE_SECONDS)
-_large: TTLCache[str, tuple[Any, int]] = TTLCache(limits.RESULT_CACHE_BYTES, limits.FILE_SECONDS, getsizeof=lambda kept: kept[1])
+_large: TTLCache[str, tuple[Any, int]] = TTLCache(
+    limits.RESULT_CACHE_BYTES, limits.FILE_SECONDS, getsizeof=lambda kept: kept[1]
+)
 _lock = threading.Lock()
 
 

@@ -21,7 +21,11 @@ def status(_: object = None) -> Reply:
         "warming": catalogue.warming.locked(),
         "ready": sum(model.progress.state == "ready" for model in catalogue.DEFAULT),
         "total": len(catalogue.DEFAULT),
-        "loading": [f"{model.title} {model.progress.detail}".strip() for model in everything if model.progress.state == "loading"],
+        "loading": [
+            f"{model.title} {model.progress.detail}".strip()
+            for model in everything
+            if model.progress.state == "loading"
+        ],
         "failed": [model.progress.detail for model in catalogue.DEFAULT if model.progress.state == "failed"],
     }
 
@@ -48,14 +52,20 @@ class Shell:
 
     def __init__(self) -> None:
         with gr.Row(elem_id="lab-top"):
-            self._bar = frontend.widget("Lab.start(element, props, watch, server, () => trigger('select'))", server_functions=[status, describe], elem_id="lab-bar")
+            self._bar = frontend.widget(
+                "Lab.start(element, props, watch, server, () => trigger('select'))",
+                server_functions=[status, describe],
+                elem_id="lab-bar",
+            )
             upload = widgets.upload_button("Upload a photo", elem_id="lab-upload", variant="primary", scale=0)
         upload.upload(_receive, upload, self._bar, trigger_mode="multiple", **running.lane("light"), **PRIVATE)
 
     def connect(self, tabs: Sequence[Tab], tab_bar: gr.Tabs) -> None:
         setup = {
             "examples": [[name, inline(shelf.picture(name).rgb(), side=96)] for name in shelf.PHOTOS],
-            "paintings": [[name, title, inline(shelf.picture(name).rgb(), side=160)] for name, title in shelf.PAINTINGS.items()],
+            "paintings": [
+                [name, title, inline(shelf.picture(name).rgb(), side=160)] for name, title in shelf.PAINTINGS.items()
+            ],
             "logo": "data:image/svg+xml," + quote((ASSETS / "logo.svg").read_text()),
             "scores": DEFAULT_SCORES,
             "pictureBytes": limits.PICTURE_BYTES,

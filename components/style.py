@@ -90,7 +90,12 @@ def _run(ask: Ask) -> Iterator[Reply]:
         return
     finish = Finish(ask.picture, settings)
     for frame in transfer(ask.picture, _paintings(ask), settings, _last(ask) if ask["carry_on"] else None):
-        yield {"done": frame.done, "edit": {"result": _shelve(frame, token)}, "image": inline(finish(frame.image)), "losses": frame.losses}
+        yield {
+            "done": frame.done,
+            "edit": {"result": _shelve(frame, token)},
+            "image": inline(finish(frame.image)),
+            "losses": frame.losses,
+        }
 
 
 def _strip(ask: Ask, settings: StyleSettings) -> Iterator[Reply]:

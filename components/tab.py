@@ -46,7 +46,9 @@ class Tab:
             with gr.Column(elem_classes="lab-panel", min_width=0):
                 yield
                 with widgets.fold("How it works"):
-                    gr.Markdown((ASSETS / "help" / f"{self.name}.md").read_text(encoding="utf-8"), elem_classes="lab-help")
+                    gr.Markdown(
+                        (ASSETS / "help" / f"{self.name}.md").read_text(encoding="utf-8"), elem_classes="lab-help"
+                    )
         controls = list(self._controls.values())
         page.select(None, js=f"() => {{ Lab.open('{self.name}') }}", **PRIVATE)
         self._stage.edit(None, None, controls, js=f"() => {self._script}.values()", **PRIVATE)
@@ -59,7 +61,12 @@ class Tab:
         """A widget for a setting. `options` go to `widgets.for_spec`."""
         widget = self._controls[name] = widgets.for_spec(spec, **options)
         widget.change(None, widget, js=f"(value) => {{ {self._script}.changed('{name}', value) }}", **PRIVATE)
-        self._about[name] = {"mode": mode, "when": options.get("when"), "typed": isinstance(widget, gr.Textbox), **vars(spec)}
+        self._about[name] = {
+            "mode": mode,
+            "when": options.get("when"),
+            "typed": isinstance(widget, gr.Textbox),
+            **vars(spec),
+        }
         if mode == "manual" and isinstance(widget, gr.Textbox):
             gr.on([widget.submit, widget.blur], None, js=f"() => {{ {self._script}.commit('{name}') }}", **PRIVATE)
         return widget
@@ -84,9 +91,14 @@ class Tab:
     def shows(self, handler: Callable[[Ask], Reply], lane: running.Lane) -> None:
         """`handler` gives the stage its data whenever the picture or a server setting changes."""
         event = self._stage.refresh(
-            lambda text: _answer(text, lambda ask: {"data": handler(ask)}), self._ask, self._stage,
-            js=f"() => {self._script}.question", trigger_mode="multiple", **running.lane(lane), **PRIVATE,
-        )  # fmt: skip
+            lambda text: _answer(text, lambda ask: {"data": handler(ask)}),
+            self._ask,
+            self._stage,
+            js=f"() => {self._script}.question",
+            trigger_mode="multiple",
+            **running.lane(lane),
+            **PRIVATE,
+        )
         event.failure(None, js=f"() => {{ {self._script}.unanswered() }}", **PRIVATE)
 
     def runs(self, handler: Callable[[Ask], Iterator[Reply]]) -> None:
@@ -97,12 +109,20 @@ class Tab:
                 yield dump(reply)
 
         event = self._stage.run(
-            stream, self._ask, self._line, js=f"() => {self._script}.order", trigger_mode="multiple",
-            api_visibility="private", show_progress="minimal", **running.lane("job"),
-        )  # fmt: skip
+            stream,
+            self._ask,
+            self._line,
+            js=f"() => {self._script}.order",
+            trigger_mode="multiple",
+            api_visibility="private",
+            show_progress="minimal",
+            **running.lane("job"),
+        )
         event.failure(None, js=f"() => {{ {self._script}.unstarted() }}", **PRIVATE)
 
-    def exports(self, formats: Mapping[str, str], handler: Callable[[Ask, str, Path], Path], when: widgets.When = None) -> None:
+    def exports(
+        self, formats: Mapping[str, str], handler: Callable[[Ask, str, Path], Path], when: widgets.When = None
+    ) -> None:
         """A row of download buttons. `handler` writes the chosen format into a folder."""
         with widgets.row(when, "lab-exports"):
             for kind, label in formats.items():
@@ -111,7 +131,12 @@ class Tab:
                     return _answer(text, lambda ask: {"download": files.url(handler(ask, kind, files.new_folder()))})
 
                 widgets.button(label).click(
-                    download, self._ask, self._outbox, js=f"() => {self._script}.export()", **running.lane("export"), **PRIVATE
+                    download,
+                    self._ask,
+                    self._outbox,
+                    js=f"() => {self._script}.export()",
+                    **running.lane("export"),
+                    **PRIVATE,
                 )
 
     def upload(
@@ -124,9 +149,14 @@ class Tab:
             return _answer(text, lambda ask: {"edit": handler(ask, [paths] if isinstance(paths, str) else paths)})
 
         button.upload(
-            receive, [self._ask, button], self._outbox, js=f"(_, files) => [{self._script}.ask(), files]",
-            trigger_mode="multiple", **running.lane("model"), **PRIVATE,
-        )  # fmt: skip
+            receive,
+            [self._ask, button],
+            self._outbox,
+            js=f"(_, files) => [{self._script}.ask(), files]",
+            trigger_mode="multiple",
+            **running.lane("model"),
+            **PRIVATE,
+        )
 
 
 class _Stopped:

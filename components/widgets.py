@@ -13,7 +13,10 @@ When = Mapping[str, str | Sequence[str]] | None  # shown only while each of thes
 def classes(when: When, *others: str) -> list[str]:
     names = list(others)
     for setting, values in (when or {}).items():
-        names += [f"when-{setting}", *(f"if-{setting}-{value}" for value in ([values] if isinstance(values, str) else values))]
+        names += [
+            f"when-{setting}",
+            *(f"if-{setting}-{value}" for value in ([values] if isinstance(values, str) else values)),
+        ]
     return names
 
 
@@ -41,7 +44,9 @@ def button(label: str, when: When = None, kind: str = "lab-button", primary: boo
 def upload_button(label: str, many: bool = False, when: When = None, **options: Any) -> gr.UploadButton:
     """It takes any file, so that our own readers give every message."""
     count: Any = "multiple" if many else "single"
-    return gr.UploadButton(label, file_count=count, size="sm", min_width=0, elem_classes=classes(when, "lab-button"), **options)
+    return gr.UploadButton(
+        label, file_count=count, size="sm", min_width=0, elem_classes=classes(when, "lab-button"), **options
+    )
 
 
 def row(when: When = None, kind: str = "lab-row") -> gr.Row:

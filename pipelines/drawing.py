@@ -35,7 +35,9 @@ def palette_image(labels: np.ndarray, colours: dict[int, str]) -> Image.Image:
     return image
 
 
-def with_masks(image: Image.Image, labels: np.ndarray, colours: dict[int, str], opacity: float, outlines: bool) -> Image.Image:
+def with_masks(
+    image: Image.Image, labels: np.ndarray, colours: dict[int, str], opacity: float, outlines: bool
+) -> Image.Image:
     """Tint the pixels whose label has a colour."""
     coloured = np.array([index in colours for index in range(256)])[labels]
     alpha = coloured * np.uint8(round(255 * opacity))

@@ -34,7 +34,7 @@ class Progress:
 
 
 class Model(Generic[Loaded]):
-    """A network that loads on its first call, once per device and precision. A failed load is tried again on the next."""
+    """A network that loads on its first call, once per device and precision. A failed load is tried again."""
 
     def __init__(self, title: str, load: Callable[[], Loaded]) -> None:
         self.title = title

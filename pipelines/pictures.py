@@ -5,7 +5,7 @@ import io
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
@@ -216,10 +216,9 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if alpha:
         image = image.convert(image.mode[:-1])
     if profile:
-        try:
+        # Browsers and viewers ignore a profile that is damaged or for another colour space, too.
+        with suppress(ImageCms.PyCMSError):
             image = ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode="RGB") or image  # type: ignore[arg-type]
-        except ImageCms.PyCMSError:
-            pass  # browsers and viewers ignore a profile that is damaged or for another colour space, too
     image = image if image.mode == "RGB" else image.convert("RGB")
     if alpha:
         image.putalpha(alpha)

@@ -12,7 +12,9 @@ def build(name: str, weights: dict[str, Tensor]) -> torchvision.models.ResNet:
     """torchvision's `name` (resnet18, resnet50) with these weights, which need not include the last layer."""
     with torch.device("meta"):
         network = torchvision.models.get_model(name)
-        network.fc = nn.Linear(network.fc.in_features, len(weights["fc.weight"])) if "fc.weight" in weights else nn.Identity()
+        network.fc = (
+            nn.Linear(network.fc.in_features, len(weights["fc.weight"])) if "fc.weight" in weights else nn.Identity()
+        )
     counters = {key: torch.tensor(0) for key in network.state_dict() if key.endswith("num_batches_tracked")}
     return models.fill(network, counters | weights)
 

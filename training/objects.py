@@ -46,7 +46,9 @@ def main() -> None:
         areas = np.bincount(each.instances.ravel(), minlength=256)[1:]
         for number, (thing, area) in enumerate(zip(each.things, areas, strict=False), 1):
             if area >= FEWEST_PIXELS:
-                weight = SOURCE_WEIGHT[each.source] * min(1, area / 4000) ** 0.4 * (0.6 if thing.name == "person" else 1)
+                weight = (
+                    SOURCE_WEIGHT[each.source] * min(1, area / 4000) ** 0.4 * (0.6 if thing.name == "person" else 1)
+                )
                 rows.append([index, number, int(crops.class_hints([thing.name])), each.source, weight, *thing.box])
     table = torch.tensor(rows, dtype=torch.float32, device=device.current())
     print(f"{len(table)} objects in {len(masked)} pictures")

@@ -49,7 +49,9 @@ def score_objects(voc: Path) -> None:
             found = scoring.as_voc(masks, masks.instances())
             counts[name] = counts.get(name, 0) + scoring.confusion(datasets.voc_classes(sample), found)
         for name, rows in zip(ious, ([[*t.box, t.name] for t in things], [list(t.box) for t in things]), strict=True):
-            ious[name] += mask_ious(own_masks(objects.segment(picture, boxes=json.dumps(rows), detector=False)), instances)
+            ious[name] += mask_ious(
+                own_masks(objects.segment(picture, boxes=json.dumps(rows), detector=False)), instances
+            )
     for name, total in counts.items():
         report(f"{name} mIoU", scoring.class_iou(total, scoring.VOC_NAMES))
     for name, values in ious.items():
@@ -77,9 +79,15 @@ def score_dcgan(_: Path | None) -> None:
     from pipelines.finetune import networks
     from pipelines.gan import sprites
 
-    real = sprites.training_pictures()[torch.randperm(len(sprites.training_pictures()), generator=torch.Generator().manual_seed(0))]
+    real = sprites.training_pictures()[
+        torch.randperm(len(sprites.training_pictures()), generator=torch.Generator().manual_seed(0))
+    ]
     reference, others = real.chunk(2)
-    sets = {"The other half": others, "Samples": sprites.render(sprites.latents(len(others), 0)), "Noise": torch.rand_like(others)}
+    sets = {
+        "The other half": others,
+        "Samples": sprites.render(sprites.latents(len(others), 0)),
+        "Noise": torch.rand_like(others),
+    }
 
     def moments(pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         enlarged = (torch.nn.functional.interpolate(pixels, scale_factor=2, mode="bilinear") * 255).byte()

@@ -53,7 +53,9 @@ def at_cells(level: Level, cells: Tensor, preset: str, aspect: float = 1) -> Ten
 def multiscale(levels: Sequence[Level], preset: str, aspect: float = 1) -> Tensor:
     """Every anchor of every level → (total, 4)."""
     cells = (torch.cartesian_prod(torch.arange(level.rows), torch.arange(level.columns)).flip(1) for level in levels)
-    return torch.cat([at_cells(*each, preset, aspect).flatten(0, 1) for each in zip(levels, cells, strict=True)]).float()
+    return torch.cat(
+        [at_cells(*each, preset, aspect).flatten(0, 1) for each in zip(levels, cells, strict=True)]
+    ).float()
 
 
 def locate(levels: Sequence[Level], index: int) -> tuple[int, int, int]:

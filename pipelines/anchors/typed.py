@@ -50,7 +50,9 @@ def levels(text: str) -> tuple[Level, ...]:
             continue
         parts = re.fullmatch(r"\s*([1-9]\d{0,5})\s*(?:[xX×]\s*([1-9]\d{0,5})\s*)?\|([^|]*)\|([^|]*)", line)
         if not parts:
-            raise LabError(f"Line {number} of the levels should read like “4x4 | 0.15 | 1, 2, 0.5”: map, sizes, ratios.")
+            raise LabError(
+                f"Line {number} of the levels should read like “4x4 | 0.15 | 1, 2, 0.5”: map, sizes, ratios."
+            )
         parsed.append(Level(int(parts[1]), int(parts[2] or parts[1]), sizes(parts[3]), ratios(parts[4])))
     if not parsed or sum(level.count for level in parsed) > limits.LEVEL_ANCHORS:
         raise LabError(f"Give at least one level, with at most {limits.LEVEL_ANCHORS:,} anchors in all.")
@@ -63,5 +65,6 @@ def write_numbers(values: Sequence[float]) -> str:
 
 def write_levels(written: Sequence[Level]) -> str:
     return "\n".join(
-        f"{level.columns}x{level.rows} | {write_numbers(level.sizes)} | {write_numbers(level.ratios)}" for level in written
+        f"{level.columns}x{level.rows} | {write_numbers(level.sizes)} | {write_numbers(level.ratios)}"
+        for level in written
     )

@@ -43,7 +43,10 @@ def save_zip(original: Sample, gallery: Iterable[Sample], extras: Mapping[str, s
         drawn[name] = sample.drawn
         if sample.detections is not None:
             annotated.append(writing.Annotated(name, sample.image.size, sample.detections, sample.instances))
-    files: dict[str, bytes | str] = {"original.png": drawing.encoded(original.image), "drawn.json": json.dumps(drawn, indent=2)}
+    files: dict[str, bytes | str] = {
+        "original.png": drawing.encoded(original.image),
+        "drawn.json": json.dumps(drawn, indent=2),
+    }
     files |= extras
     if annotated:
         files["labels.json"] = writing.as_coco(annotated)

@@ -85,11 +85,17 @@ def _describe(values: dict[str, Any], step: Step) -> str:
         return " ".join(f"{value:g}" for value in step.values.values())
     key = {"rotate": "angle", "blur": "sigma"}.get(step.op, step.op)
     value = next(values[name] for name in (key, f"{key}_factor", "quality", "permutation") if name in values)
-    numbers = np.ravel(1.0 if value is None and step.op != "hue" else value or 0) if key != "channel_shuffle" else value.numpy()
+    numbers = (
+        np.ravel(1.0 if value is None and step.op != "hue" else value or 0)
+        if key != "channel_shuffle"
+        else value.numpy()
+    )
     return ", ".join(f"{number:.3g}" for number in numbers[: 1 if step.op in ("blur", "shear") else 3])
 
 
-def samples(original: Sample, steps: Sequence[Step], settings: GallerySettings, pinned: bool = False) -> Iterator[Sample]:
+def samples(
+    original: Sample, steps: Sequence[Step], settings: GallerySettings, pinned: bool = False
+) -> Iterator[Sample]:
     """The same seed gives the same samples, whatever other threads draw."""
     if not steps:
         _check_pixels(original.image.width * original.image.height * (settings.count - 1) // 8)  # copies are cheap
@@ -118,7 +124,9 @@ def samples(original: Sample, steps: Sequence[Step], settings: GallerySettings, 
 
 def _check_pixels(total: int) -> None:
     if total > limits.GALLERY_PIXELS:
-        raise LabError(f"The gallery would pass {limits.GALLERY_PIXELS // 10**6} megapixels; lower the size or the count.")
+        raise LabError(
+            f"The gallery would pass {limits.GALLERY_PIXELS // 10**6} megapixels; lower the size or the count."
+        )
 
 
 def _moved_labels(original: Sample, parts: dict[str, Any]) -> tuple[Detections | None, np.ndarray | None]:

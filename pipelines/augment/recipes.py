@@ -40,7 +40,9 @@ class Step:
         except LabError as error:
             raise LabError(f"In the step {name}: {error}") from error
         if given:
-            raise LabError(f"The step {name} has no parameter {quote(min(given))}; it takes {', '.join(['p', *values])}.")
+            raise LabError(
+                f"The step {name} has no parameter {quote(min(given))}; it takes {', '.join(['p', *values])}."
+            )
         return Step(name, p, values)
 
     @property
@@ -61,7 +63,10 @@ class Step:
         return self.p < 1 and "p" not in self.arguments()
 
     def code(self) -> str:
-        written = (f"{key}={f'v2.{value}' if isinstance(value, Enum) else repr(value)}" for key, value in self.arguments().items())
+        written = (
+            f"{key}={f'v2.{value}' if isinstance(value, Enum) else repr(value)}"
+            for key, value in self.arguments().items()
+        )
         call = f"v2.{self.operation.transform}({', '.join(written)})"
         return f"v2.RandomApply([{call}], p={self.p})" if self.needs_random_apply else call
 
@@ -97,7 +102,9 @@ def parse(text: object, default_size: int = int(SIZE.high)) -> Recipe:
         document = {"version": VERSION, "steps": document}
     steps = document.get("steps") if isinstance(document, dict) else None
     if isinstance(document, dict) and document.get("version") != VERSION:
-        raise LabError(f"This release reads recipes of version {VERSION}, and this one has {quote(document.get('version'))}.")
+        raise LabError(
+            f"This release reads recipes of version {VERSION}, and this one has {quote(document.get('version'))}."
+        )
     if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
         raise LabError('A recipe needs a list of steps, each like {"op": "rotate", "degrees": 20}.')
     if len(steps) > limits.RECIPE_STEPS:
@@ -112,7 +119,10 @@ def load(path: Path) -> Recipe:
 
 
 def _jitters(amount: float, hue: float) -> tuple[Step, ...]:
-    return (*(Step.of(name, amount=amount) for name in ("brightness", "contrast", "saturation")), Step.of("hue", amount=hue))
+    return (
+        *(Step.of(name, amount=amount) for name in ("brightness", "contrast", "saturation")),
+        Step.of("hue", amount=hue),
+    )
 
 
 _FLIP = Step.of("horizontal_flip")
@@ -121,7 +131,14 @@ PRESETS = {
     "d2l": Recipe((_FLIP, *_jitters(0.5, 0.5), Step.of("random_resized_crop", min_area=0.1, max_ratio=2, size=200))),
     "Geometry": Recipe((_FLIP, Step.of("rotate"), Step.of("scale"), Step.of("perspective", p=0.5))),
     "Poor camera": Recipe((Step.of("brightness"), Step.of("blur"), Step.of("noise", p=0.7), Step.of("jpeg"))),
-    "ImageNet": Recipe((Step.of("random_resized_crop", min_area=0.08, size=224), _FLIP, Step.of("trivial_augment"), Step.of("erasing", p=0.1))),
+    "ImageNet": Recipe(
+        (
+            Step.of("random_resized_crop", min_area=0.08, size=224),
+            _FLIP,
+            Step.of("trivial_augment"),
+            Step.of("erasing", p=0.1),
+        )
+    ),
     "RandAugment": Recipe((Step.of("rand_augment"),)),
-}  # fmt: skip
+}
 DEFAULT = PRESETS["Everyday"]

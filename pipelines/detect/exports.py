@@ -21,7 +21,9 @@ def export(picture: Picture, settings: DetectSettings, hidden: Collection[str], 
     """What is on screen, less the `hidden` classes, in one of `FORMATS`."""
     shown = _annotated(picture, picture.path.name, settings, hidden)
     if kind == "picture":
-        drawing.with_boxes(picture.rgb(None), shown.detections).save(path := folder / "detections.png", compress_level=1)
+        drawing.with_boxes(picture.rgb(None), shown.detections).save(
+            path := folder / "detections.png", compress_level=1
+        )
     elif kind == "yolo":
         path = archives.bundle(folder / "detections-yolo.zip", _yolo_files([shown]))
     elif kind == "coco":
@@ -47,7 +49,9 @@ def export_many(
             skipped.append(f"{path.name}: {error}")
             continue
         taken = {_stem(each.file) for each in done}
-        done.append(_annotated(picture, f"{count}-{path.name}" if _stem(path.name) in taken else path.name, settings, hidden))
+        done.append(
+            _annotated(picture, f"{count}-{path.name}" if _stem(path.name) in taken else path.name, settings, hidden)
+        )
         drawn = drawing.encoded(drawing.with_boxes(picture.rgb(None), done[-1].detections), "JPEG")
         archives.bundle(archive, [(f"pictures/{_stem(done[-1].file)}.jpg", drawn)])
         yield count, skipped, None
@@ -64,7 +68,9 @@ def export_many(
 
 def _annotated(picture: Picture, file: str, settings: DetectSettings, hidden: Collection[str]) -> Annotated:
     found = detect(picture, settings)
-    return Annotated(file, picture.size, found[torch.tensor([label not in hidden for label in found.labels], dtype=torch.bool)])
+    return Annotated(
+        file, picture.size, found[torch.tensor([label not in hidden for label in found.labels], dtype=torch.bool)]
+    )
 
 
 def _yolo_files(pictures: Sequence[Annotated]) -> Iterator[tuple[str, str]]:

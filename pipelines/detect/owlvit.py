@@ -73,7 +73,11 @@ def encode(images: Sequence[Image.Image]) -> list[Patches]:
         tokens = vision.post_layernorm(vision(device.place(pixels))[0]).float()
         features = owl.layer_norm(tokens[:, 1:] * tokens[:, :1])
         box, head = owl.box_predictor(features, features.unflatten(1, (SIDE // 32, -1)))[0], owl.class_head
-        parts = F.normalize(head.dense0(features), dim=-1), head.logit_shift(features), F.elu(head.logit_scale(features)) + 1
+        parts = (
+            F.normalize(head.dense0(features), dim=-1),
+            head.logit_shift(features),
+            F.elu(head.logit_scale(features)) + 1,
+        )
         encoded.append(Patches(corners(box[:, :2], box[:, 2:]).cpu(), *(part[0].cpu() for part in parts)))
     return encoded
 

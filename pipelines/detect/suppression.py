@@ -48,7 +48,9 @@ def suppress(
     return Fates(final + waiting, rivals, overlaps)
 
 
-def survivors(candidates: Detections, score: float, iou: float, method: str = "hard", per_class: bool = True) -> Detections:
+def survivors(
+    candidates: Detections, score: float, iou: float, method: str = "hard", per_class: bool = True
+) -> Detections:
     """The boxes that end with at least `score`, best first, with their final scores."""
     candidates = candidates[candidates.scores.double() >= score]
     final = torch.from_numpy(suppress(candidates, [iou], method, per_class).scores[0])

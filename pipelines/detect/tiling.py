@@ -36,7 +36,9 @@ def views(picture: Picture, tiles: bool) -> list[Image.Image]:
     image = picture.rgb(MOST_ACROSS * TILE_SIDE)
     w, h = image.size
     return [
-        image.crop((math.floor(x * w), math.floor(y * h), min(w, math.ceil((x + dx) * w)), min(h, math.ceil((y + dy) * h))))
+        image.crop(
+            (math.floor(x * w), math.floor(y * h), min(w, math.ceil((x + dx) * w)), min(h, math.ceil((y + dy) * h)))
+        )
         for x, y, dx, dy in windows(picture.size)
     ]
 

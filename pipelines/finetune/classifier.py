@@ -51,7 +51,9 @@ def load(path: Path) -> Classifier:
     try:
         weights, about = models.read_weights(path)
         if about["format"] == FORMAT and about["version"] != VERSION:
-            raise LabError(f"This release reads models of version {VERSION}, and this one has {quote(about['version'])}.")
+            raise LabError(
+                f"This release reads models of version {VERSION}, and this one has {quote(about['version'])}."
+            )
         classes = tuple(map(str, json.loads(about["classes"])))
         if about["architecture"] not in networks.BACKBONES or len(classes) != len(weights["fc.weight"]):
             raise ValueError(about)
@@ -64,7 +66,9 @@ def load(path: Path) -> Classifier:
 
 def predict(classifier: Classifier, image: Image.Image) -> Prediction:
     chances, evidence = _run(classifier.network, networks.square(image))
-    return Prediction(sorted(zip(classifier.classes, chances.tolist(), strict=True), key=lambda each: -each[1]), evidence)
+    return Prediction(
+        sorted(zip(classifier.classes, chances.tolist(), strict=True), key=lambda each: -each[1]), evidence
+    )
 
 
 @device.on_gpu(seconds=5)

@@ -14,8 +14,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from pipelines import archives, limits, pictures, tensors
-from pipelines.cache import remembered
 from pipelines.archives import Member
+from pipelines.cache import remembered
 from pipelines.errors import LabError
 from pipelines.finetune import networks
 from pipelines.settings import quote
@@ -42,9 +42,16 @@ def read(archive: str | Path | None, added: Mapping[str, Sequence[str]], seed: i
         with ThreadPoolExecutor(os.cpu_count()) as pool:
             decoded = list(pool.map(_decode, (member for _, member, _ in entries)))
     notes += [result for result in decoded if isinstance(result, str)]
-    rows = [(name, held, pixels) for (name, _, held), pixels in zip(entries, decoded, strict=True) if isinstance(pixels, Tensor)]
+    rows = [
+        (name, held, pixels)
+        for (name, _, held), pixels in zip(entries, decoded, strict=True)
+        if isinstance(pixels, Tensor)
+    ]
     classes = tuple(sorted({name for name, _, _ in rows}))
-    notes += [f"The class {quote(name)} has no readable pictures, and was left out." for name in sorted(found.keys() - set(classes))]
+    notes += [
+        f"The class {quote(name)} has no readable pictures, and was left out."
+        for name in sorted(found.keys() - set(classes))
+    ]
     if len(classes) < 2:
         which = f"only {quote(classes[0])} has pictures" if classes else "no class folder with pictures was found"
         raise LabError(f"Fine-tuning needs at least two classes, each a folder of pictures, but {which}.")
@@ -56,13 +63,22 @@ def read(archive: str | Path | None, added: Mapping[str, Sequence[str]], seed: i
 
 
 @remembered(50, key=lambda archive, added, count: (archive, str(added), count))
-def glance(archive: str | Path | None, added: Mapping[str, Sequence[str]], count: int) -> list[tuple[str, int, list[Image.Image]]]:
+def glance(
+    archive: str | Path | None, added: Mapping[str, Sequence[str]], count: int
+) -> list[tuple[str, int, list[Image.Image]]]:
     """Each class's name, its number of files and thumbnails of up to `count` of them, without reading the rest."""
     with _opened(archive, added, []) as found:
         count = max(1, min(count, 100 // max(1, len(found))))
-        firsts = {name: [_decode(member) for member, _ in members[:: max(1, len(members) // count)][:count]] for name, members in found.items()}
+        firsts = {
+            name: [_decode(member) for member, _ in members[:: max(1, len(members) // count)][:count]]
+            for name, members in found.items()
+        }
     return [
-        (name, len(found[name]), [tensors.as_image(each / 255).reduce(2) for each in firsts[name] if isinstance(each, Tensor)])
+        (
+            name,
+            len(found[name]),
+            [tensors.as_image(each / 255).reduce(2) for each in firsts[name] if isinstance(each, Tensor)],
+        )
         for name in sorted(found)
     ]
 
@@ -75,7 +91,9 @@ def _opened(
     with ExitStack() as stack:
         found = _sort_into_classes(stack.enter_context(archives.members([archive])), notes) if archive else {}
         for name, paths in added.items():
-            found.setdefault(name, []).extend((member, False) for member in stack.enter_context(archives.members(paths)))
+            found.setdefault(name, []).extend(
+                (member, False) for member in stack.enter_context(archives.members(paths))
+            )
         if len(found) > limits.CLASSES:
             raise LabError(f"There are {len(found):,} classes, over the limit of {limits.CLASSES}.")
         yield found
@@ -84,10 +102,16 @@ def _opened(
 def _sort_into_classes(members: list[Member], notes: list[str]) -> dict[str, list[tuple[Member, bool]]]:
     """A class is the first folder, after any enclosing ones and a split's name, in which the pictures part ways."""
     images = [member for member in members if member.suffix in pictures.SUFFIXES or not member.suffix]
-    notes += [f"{quote(m.path)} was skipped. It is not a picture." for m in members if m.suffix and m.suffix not in pictures.SUFFIXES]
+    notes += [
+        f"{quote(m.path)} was skipped. It is not a picture."
+        for m in members
+        if m.suffix and m.suffix not in pictures.SUFFIXES
+    ]
     folders = [[part for part in m.path.parts[:-1] if part.lower() not in _TRAIN | _HELD_OUT] for m in images]
     deepest = max(map(len, folders), default=0)
-    depth = next((n for n in range(deepest) if len({parts[n] for parts in folders if parts[n:]}) > 1), max(deepest - 1, 0))
+    depth = next(
+        (n for n in range(deepest) if len({parts[n] for parts in folders if parts[n:]}) > 1), max(deepest - 1, 0)
+    )
     found = defaultdict(list)
     for member, parts in zip(images, folders, strict=True):
         if parts[depth:]:
@@ -97,10 +121,14 @@ def _sort_into_classes(members: list[Member], notes: list[str]) -> dict[str, lis
     return dict(found)
 
 
-def _at_most(found: dict[str, list[tuple[Member, bool]]], total: int, seed: int, notes: list[str]) -> list[tuple[str, Member, bool]]:
+def _at_most(
+    found: dict[str, list[tuple[Member, bool]]], total: int, seed: int, notes: list[str]
+) -> list[tuple[str, Member, bool]]:
     """A random sample that trims the largest classes first."""
     sizes = [len(each) for each in found.values()]
-    cap = next(n for n in range(min(total, max(sizes, default=0)), -1, -1) if sum(min(n, size) for size in sizes) <= total)
+    cap = next(
+        n for n in range(min(total, max(sizes, default=0)), -1, -1) if sum(min(n, size) for size in sizes) <= total
+    )
     if cap < max(sizes, default=0):
         notes.append(f"To stay within {total:,} pictures, at most {cap:,} of each class were used.")
     random = torch.Generator().manual_seed(seed)
@@ -113,7 +141,9 @@ def _at_most(found: dict[str, list[tuple[Member, bool]]], total: int, seed: int,
 
 def _decode(member: Member) -> Tensor | str:
     try:
-        return networks.square(pictures.over_white(pictures.decode(member.open(limits.PICTURE_BYTES), 4 * networks.SIDE)))
+        return networks.square(
+            pictures.over_white(pictures.decode(member.open(limits.PICTURE_BYTES), 4 * networks.SIDE))
+        )
     except LabError as error:
         return f"{quote(member.path)} was skipped. {error}"
 
@@ -121,7 +151,9 @@ def _decode(member: Member) -> Tensor | str:
 def _copies(pixels: Tensor) -> Tensor:
     """A group number for each picture, shared by its resized, re-encoded and mirrored copies."""
     small = torch.cat([F.avg_pool2d(batch.float() - 128, 16) for batch in pixels.split(64)])
-    distance = torch.cdist(small.flatten(1), small.flatten(1)).minimum(torch.cdist(small.flatten(1), small.flip(-1).flatten(1)))
+    distance = torch.cdist(small.flatten(1), small.flatten(1)).minimum(
+        torch.cdist(small.flatten(1), small.flip(-1).flatten(1))
+    )
     alike, groups = distance < SAME_PICTURE * small[0].numel() ** 0.5, torch.arange(len(pixels))
     while not (joined := torch.where(alike, groups, len(groups)).amin(1)).equal(groups):
         groups = joined
@@ -140,5 +172,7 @@ def _split(groups: Tensor, labels: Tensor, given: Tensor, classes: tuple[str, ..
     kept = held_out | ~torch.isin(groups, groups[held_out])
     for label, name in enumerate(classes):
         if not (kept & ~held_out & (labels == label)).any():
-            raise LabError(f"The class {quote(name)} needs at least two different pictures: one to learn from, one to hold out.")
+            raise LabError(
+                f"The class {quote(name)} needs at least two different pictures: one to learn from, one to hold out."
+            )
     return held_out, kept

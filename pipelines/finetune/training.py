@@ -85,7 +85,9 @@ def _runs(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...]) 
                 yield replace(tuned, done=tuned.done * share)
         for plain in _train(examples, replace(settings, depth="all"), recipe, True) if settings.scratch else ():
             if due(len(plain.epochs)):
-                yield replace(tuned, doing="Training from scratch", done=share + plain.done * (1 - share), scratch=plain.epochs)
+                yield replace(
+                    tuned, doing="Training from scratch", done=share + plain.done * (1 - share), scratch=plain.epochs
+                )
 
 
 def _blocks(stages: nn.Sequential) -> nn.Sequential:
@@ -94,9 +96,13 @@ def _blocks(stages: nn.Sequential) -> nn.Sequential:
     return nn.Sequential(stem, *(block for layer in layers for block in layer.children()))
 
 
-def _train(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...], from_scratch: bool) -> Iterator[Progress]:
+def _train(
+    examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...], from_scratch: bool
+) -> Iterator[Progress]:
     with Seeded(settings.seed):
-        source = torchvision.models.get_model(settings.backbone) if from_scratch else networks.pretrained(settings.backbone)
+        source = (
+            torchvision.models.get_model(settings.backbone) if from_scratch else networks.pretrained(settings.backbone)
+        )
         network = copy.deepcopy(source)
         network.fc = nn.Linear(network.fc.in_features, len(examples.classes))
     nn.init.zeros_(network.fc.weight)
@@ -125,7 +131,9 @@ def _train(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...],
 
     def logits(rows: Tensor, pictures: Tensor | None = None) -> Tensor:
         if pictures is None and cut:
-            features = torch.stack([remembered[row] for row in rows.tolist()]).contiguous(memory_format=torch.channels_last)
+            features = torch.stack([remembered[row] for row in rows.tolist()]).contiguous(
+                memory_format=torch.channels_last
+            )
         else:
             features = networks.through(frozen, examples.pictures[rows] if pictures is None else pictures)
         with device.autocast():
@@ -149,12 +157,18 @@ def _train(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...],
             nn.utils.clip_grad_norm_(learner.parameters(), 5)
             optimiser.step()
             losses.append(loss.detach())
-            yield replace(progress, doing=f"Epoch {epoch + 1} of {settings.epochs}", done=head_start + (1 - head_start) * done)
+            yield replace(
+                progress, doing=f"Epoch {epoch + 1} of {settings.epochs}", done=head_start + (1 - head_start) * done
+            )
         learner.eval()
         with torch.no_grad():
             scores = torch.cat([logits(rows) for rows in held_out.split(BATCH)]).cpu()
         truth = examples.labels[held_out]
-        scored = Epoch(float(torch.stack(losses).mean()), float(F.cross_entropy(scores, truth)), int((scores.argmax(1) == truth).sum()) / len(truth))
+        scored = Epoch(
+            float(torch.stack(losses).mean()),
+            float(F.cross_entropy(scores, truth)),
+            int((scores.argmax(1) == truth).sum()) / len(truth),
+        )
         weights = {name: p.detach().to("cpu", copy=True) for name, p in network.named_parameters() if p.requires_grad}
         progress = Progress("Trained", 0, (*progress.epochs, scored), scores.softmax(1), weights)
         yield replace(progress, done=head_start + (1 - head_start) * (epoch + 1) / settings.epochs)

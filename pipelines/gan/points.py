@@ -65,7 +65,9 @@ def train(settings: PointSettings) -> Iterator[Snapshot]:
     where, random = device.current(), torch.Generator().manual_seed(settings.seed)
     with Seeded(settings.seed):
         generator, discriminator = _perceptron(LATENTS, 2).to(where), _perceptron(2, 1).to(where)
-    optimisers = [torch.optim.Adam(each.parameters(), betas=(0.5, 0.999), fused=True) for each in (generator, discriminator)]
+    optimisers = [
+        torch.optim.Adam(each.parameters(), betas=(0.5, 0.999), fused=True) for each in (generator, discriminator)
+    ]
     fixed, reference = torch.randn(4000, LATENTS, generator=random).to(where), cloud(settings.cloud, 4000, random)
     axis = torch.linspace(-EXTENT, EXTENT, FIELD, device=where)
     grid, shown = torch.cartesian_prod(axis, axis).flip(1), 0.0
@@ -83,7 +85,13 @@ def train(settings: PointSettings) -> Iterator[Snapshot]:
         if step == settings.steps or time.perf_counter() - shown > REPORT_SECONDS:
             with torch.no_grad():
                 samples, field = generator(fixed).cpu(), discriminator(grid).sigmoid().view(FIELD, FIELD).cpu()
-            yield Snapshot(step, samples[:SHOWN], field, (float(generator_loss), float(discriminator_loss)), distance(samples, reference))
+            yield Snapshot(
+                step,
+                samples[:SHOWN],
+                field,
+                (float(generator_loss), float(discriminator_loss)),
+                distance(samples, reference),
+            )
             shown = time.perf_counter()
 
 

@@ -59,7 +59,9 @@ def grid(sprites: Tensor) -> Image.Image:
 @functools.cache
 def training_pictures() -> Tensor:
     sheet = tensors.as_bytes(pictures.decode(models.WEIGHTS / "dcgan-pictures.webp")) / 255
-    return sheet.unfold(1, dcgan.SIDE, dcgan.SIDE).unfold(2, dcgan.SIDE, dcgan.SIDE).permute(1, 2, 0, 3, 4).flatten(0, 1)
+    return (
+        sheet.unfold(1, dcgan.SIDE, dcgan.SIDE).unfold(2, dcgan.SIDE, dcgan.SIDE).permute(1, 2, 0, 3, 4).flatten(0, 1)
+    )
 
 
 def nearest(sprites: Tensor) -> Tensor:

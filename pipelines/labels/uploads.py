@@ -38,7 +38,11 @@ def read(paths: Iterable[str | Path], size: tuple[int, int] | None = None) -> Up
         names = _class_names(members)
         for member in members:
             name, stem = member.path.name, member.path.stem
-            if member.suffix not in (".json", ".xml", ".txt") or name.lower() in _NAME_LISTS or _NOT_LABELS.fullmatch(name):
+            if (
+                member.suffix not in (".json", ".xml", ".txt")
+                or name.lower() in _NAME_LISTS
+                or _NOT_LABELS.fullmatch(name)
+            ):
                 continue
             try:
                 data = member.open(limits.LABEL_FILE_BYTES).getvalue()
@@ -56,7 +60,9 @@ def read(paths: Iterable[str | Path], size: tuple[int, int] | None = None) -> Up
             except LabError as error:
                 skipped.append(f"{quote(name)} was skipped. {error}")
     if unsized and not any(each.things for each in found):
-        raise LabError("YOLO labels don't say how large their pictures are; zip the pictures with them, or type the size.")
+        raise LabError(
+            "YOLO labels don't say how large their pictures are; zip the pictures with them, or type the size."
+        )
     if not found:
         raise LabError(skipped[0] if skipped else "No COCO (.json), VOC (.xml) or YOLO (.txt) labels were found.")
     skipped += [f"{quote(name)} was skipped. No picture of that name gives its size." for name in unsized]
@@ -69,7 +75,9 @@ def for_picture(paths: Iterable[str | Path], picture: Picture) -> tuple[Labelled
     upload = read(paths, picture.size)
     named = [each for each in upload.pictures if PurePosixPath(each.file.replace("\\", "/")).stem == picture.path.stem]
     if len(matches := named or upload.pictures) != 1:
-        raise LabError(f"The labels cover {len(matches):,} pictures, and not just one is named {quote(picture.path.name)}.")
+        raise LabError(
+            f"The labels cover {len(matches):,} pictures, and not just one is named {quote(picture.path.name)}."
+        )
     labels = matches[0]
     if abs(labels.width * picture.height / (labels.height * picture.width) - 1) > 0.02:
         raise LabError(

@@ -22,7 +22,10 @@ class Annotated:
 
 
 def as_records(detections: Detections) -> list[dict[str, Any]]:
-    return [{"box": [round(value, 2) for value in box], "label": label, "score": score} for box, label, score in detections.rows()]
+    return [
+        {"box": [round(value, 2) for value in box], "label": label, "score": score}
+        for box, label, score in detections.rows()
+    ]
 
 
 def as_coco(pictures: Sequence[Annotated], **info: Any) -> str:

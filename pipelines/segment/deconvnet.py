@@ -79,7 +79,11 @@ class Decoder(nn.Module):
         width = design.context or CHANNELS[-1]
         self.enter = _normalised(nn.Conv2d(CHANNELS[-1], width, 1)) if design.context else nn.Identity()
         self.hints = nn.Embedding(design.hints, width, padding_idx=0) if design.hints else None
-        self.gates = nn.Embedding.from_pretrained(torch.zeros(design.hints, 3 * CHANNELS[-1]), False, 0) if design.hints else None
+        self.gates = (
+            nn.Embedding.from_pretrained(torch.zeros(design.hints, 3 * CHANNELS[-1]), False, 0)
+            if design.hints
+            else None
+        )
         self.middle = nn.Sequential()
         if design.dense:
             shape = (width, *design.dense_map)
@@ -99,7 +103,9 @@ class Decoder(nn.Module):
         shift: Tensor | int = 0
         if self.hints and self.gates and hints is not None:
             *fine, fourth, fifth = blocks
-            shift, gates = (table(hints).sum(1)[:, :, None, None].to(fifth.pooled.dtype) for table in (self.hints, self.gates))
+            shift, gates = (
+                table(hints).sum(1)[:, :, None, None].to(fifth.pooled.dtype) for table in (self.hints, self.gates)
+            )
             a, b, c = (1 + gates).chunk(3, dim=1)
             fourth = fourth._replace(activation=fourth.activation * a)
             blocks = [*fine, fourth, Block(fifth.activation * b, fifth.pooled * c, fifth.switches)]

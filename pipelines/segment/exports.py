@@ -29,16 +29,22 @@ def export(picture: Picture, masks: Masks, look: Look, hidden: Collection[str], 
             masks = replace(masks, numbers={name: masks.numbers["void" if name in hidden else name] for name in labels})
         else:
             masks = replace(masks, numbers={name: masks.numbers[name] * (name not in hidden) for name in labels})
-        return save_labels(masks.labels(instances), {n: name for name, n in masks.numbers.items() if name not in hidden}, folder)
+        return save_labels(
+            masks.labels(instances), {n: name for name, n in masks.numbers.items() if name not in hidden}, folder
+        )
     if kind == "overlay":
         by_class = look.colour_by == "class"
-        colours = {index + 1: classes.colour(labels[index]) if by_class else classes.nth_colour(index) for index in shown}
+        colours = {
+            index + 1: classes.colour(labels[index]) if by_class else classes.nth_colour(index) for index in shown
+        }
         overlay = drawing.with_masks(picture.rgb(None), instances, colours, look.opacity, look.outlines)
         overlay.save(path := folder / "overlay.png", compress_level=1)
         return path
     renumbered = Image.fromarray(instances).point([shown.index(n - 1) + 1 if n - 1 in shown else 0 for n in range(256)])
     boxes = [_only(renumbered, number).getbbox() or (0, 0, 0, 0) for number in range(1, len(shown) + 1)]
-    found = replace(masks.proposals[torch.tensor(shown, dtype=torch.long)], boxes=torch.tensor(boxes).float().reshape(-1, 4))
+    found = replace(
+        masks.proposals[torch.tensor(shown, dtype=torch.long)], boxes=torch.tensor(boxes).float().reshape(-1, 4)
+    )
     if kind == "coco":
         annotated = writing.Annotated(picture.path.name, picture.size, found, np.asarray(renumbered))
         (path := folder / "masks.json").write_text(writing.as_coco([annotated]))
@@ -65,7 +71,9 @@ def _cutouts(
     image = picture.with_alpha(None)
     for number, (box, label) in enumerate(zip(boxes, labels, strict=True), 1):
         cutout = image.crop(box).convert("RGBA")
-        feathered = _only(instances.crop(box), number).filter(ImageFilter.GaussianBlur(max(0.6, max(cutout.size) / 1200)))
+        feathered = _only(instances.crop(box), number).filter(
+            ImageFilter.GaussianBlur(max(0.6, max(cutout.size) / 1200))
+        )
         cutout.putalpha(ImageChops.multiply(feathered, cutout.getchannel("A")))
         name = re.sub(r"\W+", "-", label)
         yield f"{number:02}-{name}.png", drawing.encoded(cutout)

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor
 
 from pipelines import device, tensors
-from pipelines.drawing import heat
 from pipelines.boxes import Detections
+from pipelines.drawing import heat
 from pipelines.segment import deconvnet, objects, street
 
 _CORNERS = np.array([(34, 211, 238), (255, 176, 32), (167, 139, 250), (255, 92, 122)], np.uint8)  # in reading order
@@ -33,7 +32,9 @@ def layers(image: Image.Image, size: tuple[int, int], proposal: Detections | Non
     network = deconvnet.for_objects() if proposal else deconvnet.for_streets()
     pixels, hints = objects.inputs(image, size, proposal) if proposal else (street.scene(image), None)
     blocks = network.encoder.encode(device.place(pixels))
-    colours = pixels[0].float().cpu() * torch.tensor(tensors.IMAGENET_STD).view(3, 1, 1) + torch.tensor(tensors.IMAGENET_MEAN).view(3, 1, 1)
+    colours = pixels[0].float().cpu() * torch.tensor(tensors.IMAGENET_STD).view(3, 1, 1) + torch.tensor(
+        tensors.IMAGENET_MEAN
+    ).view(3, 1, 1)
     shown = [Layer("input", tuple(pixels.shape[1:]), tensors.as_image(colours))]
     for name, output in network.decoder.trace(blocks, hints):
         x = output[0].float().cpu().abs()
@@ -43,7 +44,11 @@ def layers(image: Image.Image, size: tuple[int, int], proposal: Detections | Non
             switches, width = block.switches[0, channel].cpu().numpy(), block.activation.shape[-1]
             corners = Image.fromarray(_CORNERS[switches // width % 2 * 2 + switches % width % 2])
             shown.append(Layer(f"switches{name[-1]}", tuple(block.switches.shape[1:]), corners))
-        shown.append(Layer(name, tuple(x.shape), heat((x[channel] if name.startswith("unpool") else x.mean(0)).numpy())))
+        shown.append(
+            Layer(name, tuple(x.shape), heat((x[channel] if name.startswith("unpool") else x.mean(0)).numpy()))
+        )
     last = output[0].float().cpu()
-    shown[-1] = Layer(name, tuple(last.shape), heat((last[0].sigmoid() if proposal else last.softmax(0).amax(0)).numpy()))
+    shown[-1] = Layer(
+        name, tuple(last.shape), heat((last[0].sigmoid() if proposal else last.softmax(0).amax(0)).numpy())
+    )
     return shown

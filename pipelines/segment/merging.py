@@ -32,7 +32,9 @@ class Masks:
 
     def pasted(self, size: Size) -> Iterator[tuple[tuple[slice, slice], Image.Image]]:
         """Each mask's rows and columns in the picture scaled to `size`, and its logit bytes there."""
-        for logits, window in zip(self.logits, self.windows.double().numpy() * (size * 2) / (self.size * 2), strict=True):
+        for logits, window in zip(
+            self.logits, self.windows.double().numpy() * (size * 2) / (self.size * 2), strict=True
+        ):
             x1, y1 = (max(0, math.ceil(value - 1e-3)) for value in window[:2])
             x2, y2 = (min(limit, math.floor(value + 1e-3)) for value, limit in zip(window[2:], size, strict=True))
             if x2 <= x1 or y2 <= y1:
@@ -40,15 +42,19 @@ class Masks:
                 continue
             part = (np.array([x1, y1, x2, y2]) - np.tile(window[:2], 2)) / np.tile(window[2:] - window[:2], 2)
             left, top, right, bottom = part.clip(0, 1) * (logits.shape[::-1] * 2)
-            scaled = Image.fromarray(logits).resize((x2 - x1, y2 - y1), Image.Resampling.BICUBIC, (left, top, right, bottom))
+            scaled = Image.fromarray(logits).resize(
+                (x2 - x1, y2 - y1), Image.Resampling.BICUBIC, (left, top, right, bottom)
+            )
             yield (slice(y1, y2), slice(x1, x2)), scaled
 
     def instances(self, size: Size | None = None) -> np.ndarray:
         """(H, W), in which proposal i is i + 1. Where masks overlap, probability times score decides."""
         size = size or self.size
         best, winner = np.zeros(size[::-1], np.uint8), np.full(size[::-1], not self.background, np.uint8)
-        for number, ((where, logits), score) in enumerate(zip(self.pasted(size), self.proposals.scores.tolist(), strict=True), 1):
-            table = np.ceil(255 * PROBABILITY * score) * (PROBABILITY > (0.5 if self.background else 0))
+        for number, ((where, logits), score) in enumerate(
+            zip(self.pasted(size), self.proposals.scores.tolist(), strict=True), 1
+        ):
+            table = np.ceil(255 * PROBABILITY * score) * ((0.5 if self.background else 0) < PROBABILITY)
             claim = np.asarray(logits.point(table.astype(int).tolist()))
             np.copyto(winner[where], number, where=claim > best[where], casting="unsafe")
             np.maximum(best[where], claim, out=best[where])

@@ -32,7 +32,11 @@ def segment(picture: Picture, prompts: str = "", boxes: str = "", detector: bool
     return Masks(picture.size, joined, crops.windows(joined.boxes), logits, classes.numbers(joined.labels))
 
 
-@remembered(100 * limits.MB, lambda logits: logits.nbytes + 1000, lambda picture, found: (picture, str(found.rows()), device.current()))
+@remembered(
+    100 * limits.MB,
+    lambda logits: logits.nbytes + 1000,
+    lambda picture, found: (picture, str(found.rows()), device.current()),
+)
 def _remembered_logits(picture: Picture, found: Detections) -> np.ndarray:
     if not found:
         return np.zeros((0, crops.SIDE, crops.SIDE), np.uint8)

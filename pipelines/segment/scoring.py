@@ -45,7 +45,9 @@ class Verdict:
 def judge(masks: Masks, path: Path, numbering: str) -> Verdict:
     truth = pictures.read_label_map(path)
     if truth.shape[::-1] != masks.size:
-        raise LabError(f"The mask is {truth.shape[1]}x{truth.shape[0]} and the picture {masks.size[0]}x{masks.size[1]}; they must match.")
+        raise LabError(
+            "The mask is {}x{} and the picture {}x{}; they must match.".format(*truth.shape[::-1], *masks.size)
+        )
     instances, void = masks.instances(), classes.VOID
     if not masks.background:
         found, names, void = masks.labels(instances), dict(enumerate(classes.STREET[:-1])), len(classes.STREET) - 1

@@ -61,7 +61,7 @@ class Descent:
         return move
 
     def _smoothed(self, gradient: Tensor) -> Tensor:
-        """The first guess at the inverse Hessian: paintings vary most in broad shapes, and in light more than in hue."""
+        """The first guess at the inverse Hessian: paintings vary most in broad shapes, and more in light than hue."""
         height, width = gradient.shape[-2:]
         spectrum = torch.fft.rfft2(gradient.mean(1, keepdim=True).lerp(gradient, CHROMA), self._padded)
         return torch.fft.irfft2(spectrum * self._spectrum, self._padded)[..., :height, :width].contiguous()

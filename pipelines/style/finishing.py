@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
-from pipelines import pictures
+from pipelines import limits, pictures
 from pipelines.errors import LabError
 from pipelines.pictures import Picture
 from pipelines.segment import objects
@@ -24,7 +24,7 @@ class Finish:
     def __init__(self, content: Picture, settings: StyleSettings) -> None:
         self.settings = settings
         size = pictures.fit(content.size, settings.size)
-        original = pictures.resize(content.with_alpha(max(settings.size, 1536)), size)
+        original = pictures.resize(content.with_alpha(max(settings.size, limits.WORKING_SIDE)), size)
         self.photo = pictures.over_white(original)
         self._alpha = original.getchannel("A") if original.mode == "RGBA" else None
         self._region = None

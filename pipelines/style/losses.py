@@ -62,7 +62,9 @@ def terms(network: Vgg, pixels: Tensor, targets: Targets) -> Tensor:
     """The unweighted content, style and total-variation losses → (3,)."""
     found = activations(network, pixels, (*STYLE_LAYERS, CONTENT_LAYER))
     content = _relative_error(found[CONTENT_LAYER].float(), targets.content)
-    layers = [_relative_error(gram(found[name]), wanted) for name, wanted in zip(STYLE_LAYERS, targets.grams, strict=True)]
+    layers = [
+        _relative_error(gram(found[name]), wanted) for name, wanted in zip(STYLE_LAYERS, targets.grams, strict=True)
+    ]
     # The root keeps each layer's pull constant as it nears its target, so none is left behind.
     style = (torch.stack(layers) + 1e-3).sqrt().mean()
     variation = pixels.diff(dim=2).square().mean() + pixels.diff(dim=3).square().mean()

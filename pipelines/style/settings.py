@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from pipelines import device
+from pipelines.limits import STYLE_SIDE
 from pipelines.pictures import fit
 from pipelines.settings import SEED, Choice, Number, Settings, Switch, setting
-from pipelines.limits import STYLE_SIDE
 
 DEFAULT_SIDE = {"cpu": 512, "cuda": 1024}
 SHORTEST_SIDE = 32  # block 5 sees a sixteenth of it

@@ -82,7 +82,9 @@ def _optimise(
 
     with device.releasing_memory():
         for stage in stages:
-            targets = _targets(content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision())
+            targets = _targets(
+                content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision()
+            )
             # Smoothing a coarse stage as hard as the last would only drain the contrast.
             weights = torch.tensor(settings.weights) * torch.tensor([1, 1, (stage.size[0] / stages[-1].size[0]) ** 2])
             weights = weights.to(base.device)
@@ -131,7 +133,9 @@ def _photo(content: Picture, size: tuple[int, int]) -> Tensor:
 def _painting(painting: Picture, side: int, stroke: float) -> Tensor:
     """Scaled so that its strokes have the wanted size, then cropped to the pixels that the device allows."""
     scale = max(side * stroke / max(painting.size), SHORTEST_SIDE / min(painting.size))
-    width, height = (min(round(length * scale), max(side * 2, SHORTEST_SIDE), size_spec().high) for length in painting.size)
+    width, height = (
+        min(round(length * scale), max(side * 2, SHORTEST_SIDE), size_spec().high) for length in painting.size
+    )
     return tensors.as_batch(ImageOps.fit(painting.rgb(), (int(width), int(height)), Image.Resampling.LANCZOS))
 
 

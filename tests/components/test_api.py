@@ -1,0 +1,118 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from gradio_client import handle_file
+from gradio_client.exceptions import AppError
+from PIL import Image
+
+from benchmarks.driving import ROOT
+
+PARAMETERS = {
+    "/augment": "image recipe count seed",
+    "/anchors": "image sizes ratios x y preset",
+    "/detect": "image model score iou method per_class prompts tiles",
+    "/stylize": "content style content_weight style_weight size seed",
+    "/segment": "image model",
+    "/classify": "image",
+    "/finetune": "archive seed",
+    "/generate": "count seed",
+}
+
+
+@pytest.fixture(scope="module")
+def client(app):
+    return app.client()
+
+
+def test_the_endpoints_and_their_parameters(client):
+    endpoints = client.view_api(return_format="dict")["named_endpoints"]
+    assert endpoints.keys() == PARAMETERS.keys()
+    for name, wanted in PARAMETERS.items():
+        parameters = endpoints[name]["parameters"]
+        assert [each["parameter_name"] for each in parameters][: len(wanted.split())] == wanted.split()
+        assert {each["parameter_name"] for each in parameters if not each["parameter_has_default"]} <= {
+            "image",
+            "content",
+            "style",
+            "archive",
+        }
+
+
+def test_the_examples_in_the_docs(app, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    code = "\n".join(re.findall(r"```python\n(.*?)```", (ROOT / "docs/api.md").read_text(), re.DOTALL))
+    exec(code.replace("http://127.0.0.1:7860", app.url), found := {})
+    assert [Image.open(path).format for path in found["samples"]] == ["PNG"] * 4
+    assert found["anchors"]["count"] == 1024 * 664 * 5
+    assert [each["label"] for each in found["found"]["detections"]] == ["horse"] * 5
+    assert (Image.open(found["painted"]).format, Image.open(found["painted"]).size) == ("PNG", (256, 166))
+    assert len(found["job"].outputs()) > 2
+    assert (found["classes"], Image.open(found["mask"]).mode, np.unique(Image.open(found["mask"])).tolist()) == (
+        {"19": "horse"},
+        "P",
+        [0, 19],
+    )
+    assert (found["top"]["label"], len(found["top"]["confidences"])) == ("German shepherd", 5)
+    assert found["report"].keys() == {"accuracy"}
+    assert found["report"]["accuracy"] > 0.8
+    assert found["model"].endswith(".safetensors")
+    assert Image.open(found["grid"]).size == (256, 256)
+
+
+def test_an_empty_recipe_changes_nothing_and_drops_exif(client, saved, blotches):
+    upright, exif = blotches(0, (5000, 40)), Image.Exif()
+    exif[0x0112] = 6
+    path = saved(upright.transpose(Image.Transpose.ROTATE_90), exif=exif)
+    results = [Image.open(each) for each in client.predict(handle_file(path), "[]", 2, api_name="/augment")]
+    assert [each.tobytes() for each in results] == [upright.tobytes()] * 2
+    assert not results[0].getexif()
+
+
+def test_the_worked_anchors(client, saved):
+    answer = client.predict(
+        handle_file(saved(Image.new("L", (728, 561)))), "[0.75 0.5 0.25]", "1, 2, 1:2", 250, 250, api_name="/anchors"
+    )
+    assert (answer["count"], answer["boxes"][0]) == (
+        2_042_040,
+        pytest.approx([-0.0316, 0.0706, 0.7184, 0.8206], abs=1e-4),
+    )
+
+
+def test_each_model_has_its_own_default_score(client, dog):
+    for model in ("ssd", "owlvit"):
+        assert [
+            each["label"] for each in client.predict(handle_file(dog.path), model, api_name="/detect")["detections"]
+        ] == ["dog"]
+
+
+def test_street(client, dog):
+    mask, classes = client.predict(handle_file(dog.path), "street", api_name="/segment")
+    assert (Image.open(mask).size, sorted(map(int, classes))) == (dog.size, np.unique(Image.open(mask)).tolist())
+
+
+@pytest.mark.parametrize("name", ["/augment", "/anchors", "/detect", "/stylize", "/segment", "/classify", "/finetune"])
+def test_a_bad_file_gets_one_sentence(client, saved, name):
+    files = [handle_file(saved("junk", "a.zip" if name == "/finetune" else "a.jpg"))] * (1 + (name == "/stylize"))
+    with pytest.raises(AppError, match="is not a"):
+        client.predict(*files, api_name=name)
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "cause"),
+    [
+        ("/detect", {"score": 0}, "from 0.01 to 1"),
+        ("/detect", {"iou": float("nan")}, "from 0 to 1"),
+        ("/detect", {"method": "x"}, "hard, linear"),
+        ("/detect", {"iou": "half"}, "from 0 to 1"),
+        ("/augment", {"count": 65}, "from 1 to 64"),
+        ("/augment", {"count": 1.5}, "whole number"),
+        ("/augment", {"recipe": json.dumps([{"op": "x"}])}, "one of"),
+        ("/anchors", {"x": 5000}, "from 0 to 1023"),
+        ("/segment", {"model": "x"}, "objects, street"),
+    ],
+)
+def test_a_bad_value_gets_one_sentence(client, dog, name, given, cause):
+    with pytest.raises(AppError, match=cause):
+        client.predict(handle_file(dog.path), api_name=name, **given)

@@ -1,0 +1,81 @@
+import io
+import zipfile
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from benchmarks import driving
+from pipelines.models import ASSETS
+from pipelines.pictures import open_picture
+
+
+@pytest.fixture(scope="session")
+def app():
+    """The real app, with the real models."""
+    with driving.serve() as served:
+        yield served
+        assert "Traceback" not in served.log, served.log
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with driving.chromium() as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def horses():
+    return open_picture(ASSETS / "photos/horses.jpg")
+
+
+@pytest.fixture(scope="session")
+def dog():
+    return open_picture(ASSETS / "photos/dog.jpg")
+
+
+@pytest.fixture(scope="session")
+def painting():
+    return open_picture(ASSETS / "styles/starry_night.jpg")
+
+
+@pytest.fixture
+def saved(tmp_path):
+    """Writes a picture, text or bytes under a name, and returns its path."""
+
+    def save(contents, name="picture.png", **options):
+        path = tmp_path / name
+        if isinstance(contents, Image.Image):
+            contents.save(path, **options)
+        else:
+            path.write_bytes(contents.encode() if isinstance(contents, str) else contents)
+        return path
+
+    return save
+
+
+@pytest.fixture
+def zipped(tmp_path):
+    """Writes {name: picture, text or bytes} as a zip."""
+
+    def pack(files, name="upload.zip"):
+        with zipfile.ZipFile(tmp_path / name, "w", zipfile.ZIP_DEFLATED) as archive:
+            for member, contents in files.items():
+                if isinstance(contents, Image.Image):
+                    contents.save(stream := io.BytesIO(), "PNG")
+                    contents = stream.getvalue()
+                archive.writestr(member, contents)
+        return tmp_path / name
+
+    return pack
+
+
+@pytest.fixture(scope="session")
+def blotches():
+    """A smooth random picture for a seed."""
+
+    def make(seed, size=(48, 32)):
+        small = np.random.default_rng(seed).integers(0, 256, (4, 6, 3), np.uint8)
+        return Image.fromarray(small).resize(size, Image.Resampling.BICUBIC)
+
+    return make

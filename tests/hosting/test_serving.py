@@ -1,0 +1,97 @@
+"""The login, what is served, a proxy, a full queue and a missing network."""
+
+import re
+import shutil
+import subprocess
+import sys
+import urllib.error
+import urllib.request
+
+import pytest
+from gradio_client import Client, handle_file
+from playwright.sync_api import expect
+
+from benchmarks import driving
+from benchmarks.driving import ROOT, Visitor
+
+
+def status(url, data=None):
+    try:
+        return urllib.request.urlopen(urllib.request.Request(url, data, {"Content-Type": "application/json"})).status
+    except urllib.error.HTTPError as error:
+        return error.code
+
+
+def test_only_the_apps_own_files_are_served(app, saved):
+    (script,) = app.folder.glob("cache/*/static/page.js")
+    assert status(f"{app.url}gradio_api/file={script}") == 200
+    for target in (ROOT / "app.py", app.folder / "log", saved("secret", "secret.txt"), script.parent, app.url):
+        assert status(f"{app.url}gradio_api/file={target}") == 403
+    assert status(f"{app.url}monitoring/summary") in (403, 404)
+    assert status(f"{app.url}gradio_api/run/generate", b'{"data": [1, 0]}') == 404
+    assert {each.laddr.ip for each in app.process.net_connections() if each.status == "LISTEN"} == {"127.0.0.1"}
+    assert "--host 0.0.0.0" in app.log
+
+
+@pytest.mark.skipif(not shutil.which("nginx"), reason="needs nginx")
+def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
+    with driving.serve("--root-path", "/lab", VISIONLAB_LOGIN="ada:pass:word") as app:
+        port, location = (
+            driving.free_port(),
+            re.search(r"```nginx\n(.*?)```", (ROOT / "docs/hosting.md").read_text(), re.DOTALL)[1],
+        )
+        folders = "".join(
+            f"{kind}_temp_path {tmp_path}; " for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
+        )
+        (tmp_path / "nginx.conf").write_text(
+            f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders}"
+            f"server {{ listen 127.0.0.1:{port}; {location.replace('http://127.0.0.1:7860/', app.url)} }} }}"
+        )
+        nginx = subprocess.Popen(["nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"])
+        try:
+            driving.wait_for(url := f"http://127.0.0.1:{port}/lab/", nginx)
+            (script,) = app.folder.glob("cache/*/static/page.js")
+            assert {status(url + path) for path in ("config", "gradio_api/info", f"gradio_api/file={script}")} == {401}
+            assert {
+                status(f"{url}gradio_api/{path}", b"{}") for path in ("queue/join", "upload", "component_server")
+            } == {401}
+            visitor = Visitor(browser, url.rstrip("/"))
+            visitor.page.get_by_label("username").fill("ada")
+            visitor.page.get_by_label("password").fill("pass:word")
+            visitor.button("Login").click()
+            visitor.page.get_by_role("tab", name="Detect").wait_for()
+            visitor.upload(dog.path)
+            visitor.open("Detect")
+            visitor.page.wait_for_selector(".js-plotly-plot")
+            assert "dog.jpg,dog" in visitor.download("CSV", tmp_path).read_text()
+            assert [each for each in visitor.requests if not each.startswith((url.rstrip("/"), "data:", "blob:"))] == []
+            visitor.context.close()
+            client = Client(url, auth=("ada", "pass:word"), verbose=False, download_files=tmp_path)
+            assert client.predict(handle_file(dog.path), api_name="/segment")[1] == {"18": "dog"}
+        finally:
+            nginx.terminate()
+            nginx.wait()
+        app.process.terminate()
+        app.process.wait(15)
+        assert list(app.folder.glob("cache/*")) == []
+
+
+def test_without_models_the_other_tabs_work_and_a_full_queue_says_so(browser, tmp_path):
+    code = "import app, pipelines.limits; pipelines.limits.QUEUE_LENGTH = 1; app.main()"
+    with driving.serve(
+        command=[sys.executable, "-c", code], PYTHONPATH=str(ROOT), HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1"
+    ) as app:
+        first = Visitor(browser, app.url)
+        first.open("Detect")
+        expect(first.stage.get_by_role("alert")).to_contain_text("facebook/detr-resnet-50 could not be downloaded")
+        expect(first.page.locator(".lab-status")).to_contain_text("a model is missing")
+        visitors = [first]
+        for _ in range(3):
+            visitors.append(Visitor(browser, app.url + '?tab=gan&settings={"view":"points","steps":10000}'))
+            visitors[-1].open("GAN")
+        for each in visitors[1:]:
+            each.page.get_by_role("button", name="Train", exact=True).click()
+            each.page.wait_for_timeout(500)
+        expect(visitors[-1].page.get_by_text(re.compile("busy|queue is full", re.IGNORECASE)).first).to_be_visible()
+        for each in visitors:
+            each.context.close()

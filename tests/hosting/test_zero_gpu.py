@@ -1,0 +1,45 @@
+from pathlib import Path
+
+import pytest
+from gradio_client import handle_file
+from gradio_client.exceptions import AppError
+from PIL import Image
+
+from benchmarks import driving
+from benchmarks.driving import Visitor
+
+
+def test_everything_works_in_forked_workers_and_no_slider_calls_one(browser, dog, painting, zipped, blotches):
+    with driving.serve(
+        "--device", "cpu", SPACES_ZERO_GPU="true", PYTHONPATH=str(Path(__file__).with_name("forking"))
+    ) as app:
+        assert "GPU call" not in app.log
+        client, photo = app.client(), handle_file(dog.path)
+        assert client.predict(photo, api_name="/segment")[1] == {"18": "dog"}
+        assert client.predict(photo, "street", api_name="/segment")[1]
+        assert client.predict(photo, "owlvit", api_name="/detect")["detections"][0]["label"] == "dog"
+        assert client.predict(photo, api_name="/classify")["label"] == "German shepherd"
+        assert Image.open(
+            client.predict(photo, handle_file(painting.path), size=128, quality="draft", api_name="/stylize")
+        ).size == (128, 96)
+        archive = zipped({f"{n % 2}/{n}.png": blotches(n) for n in range(4)})
+        assert 0 <= client.predict(handle_file(archive), epochs=1, api_name="/finetune")[0]["accuracy"] <= 1
+        with pytest.raises(AppError, match="Type 1 to"):
+            client.predict(photo, "owlvit", prompts=",", api_name="/detect")
+
+        visitor = Visitor(browser, app.url + '?picture=dog&tab=style&settings={"size":128,"quality":"draft"}')
+        visitor.open("Style")
+        visitor.changing(visitor.button("Run").click)
+        visitor.open("GAN")
+        calls = app.log.count("GPU call")
+        visitor.slide("Walk from A to B", 1)
+        visitor.slide("Samples", 64)
+        visitor.open("Style")
+        visitor.changing(lambda: visitor.slider("Style weight").click(position={"x": 30, "y": 4}))
+        visitor.open("Detect")
+        visitor.slide("NMS IoU threshold", 0.9)
+        visitor.open("Segment")
+        visitor.slide("Opacity", 1)
+        assert app.log.count("GPU call") == calls > 8
+        visitor.context.close()
+        assert (visitor.errors, "Traceback" in app.log) == ([], False)

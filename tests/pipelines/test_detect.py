@@ -1,0 +1,118 @@
+import csv
+import json
+import zipfile
+from unittest.mock import patch
+
+import pytest
+import torch
+from PIL import Image
+from pycocotools.coco import COCO
+from torch.testing import assert_close
+from transformers import DetrForObjectDetection, OwlViTForObjectDetection, OwlViTProcessor
+
+from pipelines import boxes, device, tensors
+from pipelines.boxes import Detections
+from pipelines.detect import detr, exports, owlvit, ssd, tiling
+from pipelines.detect.detectors import DetectSettings, candidates, detect
+from pipelines.errors import LabError
+from pipelines.labels import uploads, writing
+from pipelines.pictures import open_picture
+
+DOG = torch.tensor([[45.0, 28, 940, 750]])
+
+
+@torch.inference_mode()
+def test_detr_equals_transformers(horses):
+    pixels = tensors.normalise(tensors.as_batch(horses.rgb(320)))
+    expected = DetrForObjectDetection.from_pretrained(detr.REPO).to(pixels.device).eval()(pixels)
+    with patch.object(device, "precision", lambda: torch.float32):
+        logits, corners = detr.transformer()(detr.backbone()(pixels))
+    assert len(logits) == 600
+    assert_close(logits[-100:], expected.logits[0], atol=0.02, rtol=0)
+    assert_close(
+        torch.cat([boxes.centres(corners), boxes.sizes(corners)], 1)[-100:], expected.pred_boxes[0], atol=2e-3, rtol=0
+    )
+
+
+@pytest.mark.parametrize(("model", "score"), [("detr", 0.8), ("ssd", 0.35), ("owlvit", 0.1)])
+def test_each_detector_finds_the_dog(dog, model, score):
+    found = detect(dog, DetectSettings(model, score))
+    assert found.labels == ["dog"]
+    assert boxes.iou(found.boxes, DOG) > 0.8
+
+
+@torch.inference_mode()
+def test_owlvit_equals_transformers_and_encodes_once(horses):
+    inputs = OwlViTProcessor.from_pretrained(owlvit.REPO)(
+        text=[["horse", "a white cloud"]], images=horses.rgb(), return_tensors="pt"
+    )
+    expected = OwlViTForObjectDetection.from_pretrained(owlvit.REPO)(**inputs).logits[0].amax(1).sigmoid()
+    candidates(horses, DetectSettings("owlvit", prompts="grass"))
+    with patch.object(owlvit, "encode", side_effect=AssertionError):
+        found = candidates(horses, DetectSettings("owlvit", prompts="horse,  a white cloud,"))
+    assert_close(found.scores[:10], expected.topk(10).values, atol=0.04, rtol=0)
+
+
+@pytest.mark.parametrize("prompts", [" , ", "word " * 30, ",".join(map(str, range(21)))])
+def test_bad_prompts(prompts):
+    with pytest.raises(LabError):
+        owlvit.parse_prompts(prompts)
+
+
+def test_an_ssd_box_lies_near_its_anchor(dog):
+    found = detect(dog, DetectSettings("ssd", 0.35))
+    assert boxes.iou(ssd.ANCHORS[found.anchors] * torch.tensor(dog.size * 2), found.boxes) > 0.4
+
+
+@pytest.mark.parametrize("size", [(1, 1), (3000, 2), (2, 900)])
+@pytest.mark.parametrize(("model", "tiles"), [("detr", False), ("ssd", True)])
+def test_any_shape(saved, size, model, tiles):
+    found = candidates(open_picture(saved(Image.new("RGB", size))), DetectSettings(model, tiles=tiles))
+    assert found.boxes.min() >= 0
+    assert (found.boxes <= torch.tensor(size * 2) + 0.01).all()
+
+
+def test_a_box_cut_by_a_seam_is_dropped():
+    nothing = Detections.of([[0, 0, 1, 1]], ["a"])[:0]
+    left = Detections.of([[0, 0.4, 0.2, 0.6], [0.9, 0.4, 1, 0.6]], ["a", "a"])
+    assert len(tiling.windows((1400, 700))) == 3
+    assert_close(tiling.combine([nothing, left, nothing], (1400, 700)).boxes, torch.tensor([[0.0, 280, 160, 420]]))
+
+
+def test_tiles_find_small_objects_once(saved, dog):
+    field = Image.new("RGB", (2400, 1200), (110, 130, 70))
+    for x in (100, 850, 1500, 2200):
+        field.paste(dog.rgb(110), (x, 500))
+    found = detect(open_picture(saved(field)), DetectSettings("ssd", 0.3, tiles=True))
+    assert sorted(round(x / 100) for x in found.boxes[:, 0].tolist()) in ([1, 9, 15, 22], [1, 8, 15, 22])
+
+
+def test_exports_agree(horses, tmp_path):
+    found = detect(horses, settings := DetectSettings())
+    files = {kind: exports.export(horses, settings, [], kind, tmp_path) for kind in exports.FORMATS}
+    assert Image.open(files["picture"]).size == horses.size
+    coco = COCO(files["coco"])
+    assert [note["category_id"] for note in coco.anns.values()] == [19] * len(found)
+    for kind in ("coco", "yolo"):
+        things = uploads.for_picture([files[kind]], horses)[0].things
+        assert [thing.name for thing in things] == found.labels
+        assert_close(torch.tensor([thing.box for thing in things]), found.boxes, atol=0.02, rtol=0)
+    assert zipfile.ZipFile(files["yolo"]).read("labels/horses.txt").startswith(b"17 ")
+    rows = list(csv.DictReader(files["csv"].read_text("utf-8-sig").splitlines()))
+    assert [float(row["x2"]) for row in rows] == pytest.approx(found.boxes[:, 2].tolist(), abs=0.01)
+    assert json.loads(exports.export(horses, settings, ["horse"], "coco", tmp_path).read_text())["annotations"] == []
+
+
+def test_text_stays_text_in_a_spreadsheet():
+    text = writing.as_csv([writing.Annotated("=1+1.jpg", (9, 9), Detections.of([[0, 0, 1, 1]], ['@a,"b"']))])
+    assert list(csv.reader(text.splitlines()))[1][:2] == ["'=1+1.jpg", '\'@a,"b"']
+
+
+def test_many_pictures_skip_and_name_a_bad_one(horses, saved, tmp_path):
+    *_, (_, skipped, path) = exports.export_many(
+        [horses.path, saved("junk", "bad.jpg"), horses.path], DetectSettings(), [], tmp_path
+    )
+    assert [note.partition(":")[0] for note in skipped] == ["bad.jpg"]
+    assert {"pictures/horses.jpg", "pictures/3-horses.jpg", "labels/3-horses.txt", "skipped.txt"} < set(
+        zipfile.ZipFile(path).namelist()
+    )

@@ -1,0 +1,140 @@
+import json
+import subprocess
+import sys
+
+import pytest
+import torch
+import torchvision
+from PIL import ImageOps
+from safetensors.torch import save_file
+
+from pipelines import limits
+from pipelines.augment import recipes
+from pipelines.errors import LabError
+from pipelines.finetune import classifier, folders, networks
+from pipelines.finetune.training import TuneSettings, fine_tune
+from pipelines.models import ASSETS
+
+
+@pytest.fixture(scope="module")
+def emoji():
+    return folders.read(ASSETS / "emoji-classes.zip", {}, 0)
+
+
+@pytest.fixture
+def classes(zipped, blotches):
+    """A zip with this many different pictures in each folder."""
+
+    def pack(counts, extra=None):
+        names = [f"{folder}/{index}.PNG" for folder, count in counts.items() for index in range(count)]
+        return zipped({name: blotches(seed) for seed, name in enumerate(names)} | (extra or {}))
+
+    return pack
+
+
+def test_imagenet(dog):
+    prediction = classifier.predict(classifier.imagenet(), dog.rgb())
+    assert prediction.chances[0][0] == "German shepherd"
+    assert prediction.evidence[1:5, 2:].mean() > prediction.evidence[:2, :2].mean()
+
+
+def test_the_example_learns_and_its_file_predicts_the_same_everywhere(emoji, dog, tmp_path):
+    *_, result = fine_tune(emoji, TuneSettings())
+    assert result.done == 1
+    assert result.epochs[-1].accuracy >= 0.87
+    assert result.epochs[-1].loss < result.epochs[0].loss / 3
+    assert {name.rsplit(".", 2)[0] for name in result.weights} == {"layer4.2", "fc"}
+    assert not result.weights["layer4.2.conv3.weight"].equal(networks.pretrained("resnet50").layer4[2].conv3.weight)
+    model = result.classifier("resnet50", emoji.classes)
+    shown, path = dict(classifier.predict(model, dog.rgb()).chances), model.save(tmp_path / "model.safetensors")
+    assert max(shown, key=shown.get) == "animals"
+    assert dict(classifier.predict(classifier.load(path), dog.rgb()).chances) == pytest.approx(shown, abs=1e-4)
+    printed = subprocess.run(
+        [sys.executable, classifier.SCRIPT, path, dog.path], capture_output=True, check=True
+    ).stdout
+    assert json.loads(printed)["classes"] == pytest.approx(shown, abs=2e-3)
+
+
+@pytest.mark.parametrize(
+    "changes", [{"depth": "head"}, {"depth": "stage", "augment": True}, {"depth": "all", "scratch": True}], ids=str
+)
+def test_other_recipes_learn(classes, changes):
+    examples = folders.read(classes({"a": 3, "b": 3}), {}, 0)
+    settings = TuneSettings(backbone="resnet18", epochs=2, **changes)
+    *_, result = fine_tune(examples, settings, recipes.DEFAULT.steps[:1])
+    assert result.epochs[1].loss < result.epochs[0].loss < 0.7
+    assert (result.done, len(result.scratch)) == (1, 2 * settings.scratch)
+
+
+@pytest.mark.parametrize(
+    "counts", [{"a": 2, "b": 2}, {"a": 40, "b": 2}, {str(n): 2 for n in range(50)}], ids=["two each", "uneven", "fifty"]
+)
+def test_awkward_sets_train_the_same_twice(classes, counts):
+    examples = folders.read(classes(counts), {}, 0)
+    assert (
+        set(examples.labels[examples.held_out].tolist())
+        == set(examples.labels[~examples.held_out].tolist())
+        == set(range(len(counts)))
+    )
+    first, second = (list(fine_tune(examples, TuneSettings("head", 1, "resnet18")))[-1].chances for _ in range(2))
+    assert first.shape[1] == len(counts)
+    assert first.equal(second)
+
+
+@pytest.mark.parametrize(
+    "counts",
+    [{"my set/猫": 5, "my set/dog/puppies": 5}, {"x/train/猫": 4, "x/train/dog": 4, "x/Val/猫": 1, "x/Val/dog": 1}],
+)
+def test_ordinary_archives(classes, counts):
+    root = next(iter(counts))
+    examples = folders.read(
+        classes(counts, {"__MACOSX/._0.PNG": "x", f"{root}/Thumbs.db": "x", f"{root}/bad.jpg": "x"}), {}, 0
+    )
+    assert (examples.classes, len(examples.labels), int(examples.held_out.sum())) == (("dog", "猫"), 10, 2)
+    assert len(examples.notes) == 1
+    assert "bad.jpg" in examples.notes[0]
+
+
+def test_copies_of_held_out_pictures_never_train(classes, blotches):
+    held = blotches(99, (96, 64))
+    copies = {
+        "val/a/held.png": held,
+        "train/a/same.png": held,
+        "train/a/mirror.png": ImageOps.mirror(held),
+        "train/b/big.png": held.resize((192, 128)),
+    }
+    examples = folders.read(classes({"train/a": 3, "train/b": 3, "val/b": 1}, copies), {}, 0)
+    assert int((~examples.held_out).sum()) == 6
+    assert examples.notes[0].endswith("copies of held-out ones: 3.")
+
+
+@pytest.mark.parametrize(
+    ("counts", "cause"),
+    [({}, "no class folder"), ({"set/a": 4}, "only “a”"), ({"a": 4, "b": 1}, "“b” needs at least two")],
+)
+def test_sets_that_cannot_work(classes, counts, cause):
+    with pytest.raises(LabError, match=cause):
+        folders.read(classes(counts), {}, 0)
+
+
+def test_a_large_set_is_sampled_and_says_so(classes, monkeypatch):
+    monkeypatch.setattr(limits, "TRAINING_PICTURES", 10)
+    examples = folders.read(classes({"a": 20, "b": 3}), {}, 0)
+    assert examples.labels.bincount().tolist() == [7, 3]
+    assert "at most 7" in examples.notes[0]
+
+
+def test_a_version_1_model_opens_and_others_are_refused(tmp_path, saved):
+    weights = torchvision.models.resnet18(num_classes=2).state_dict()
+    about = {"format": "visionlab-classifier", "version": "1", "architecture": "resnet18", "classes": '["a", "b"]'}
+    save_file(weights, path := tmp_path / "m.safetensors", about)
+    assert classifier.load(path).network.fc.weight.equal(weights["fc.weight"])
+    save_file(weights, newer := tmp_path / "n.safetensors", about | {"version": "2"})
+    torch.save(weights, pickled := tmp_path / "p.pt")
+    for bad, cause in (
+        (newer, "version 1"),
+        (pickled, "not a whole model"),
+        (saved(path.read_bytes()[:9999], "cut"), "not a whole model"),
+    ):
+        with pytest.raises(LabError, match=cause):
+            classifier.load(bad)

@@ -1,0 +1,57 @@
+import errno
+import subprocess
+import sys
+from unittest.mock import patch
+
+import pytest
+import torch
+from safetensors.torch import save
+
+from benchmarks.driving import ROOT
+from pipelines import device, models
+from pipelines.errors import LabError
+
+WEIGHTS = save({"w": torch.ones(100)})
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"),
+    [(ConnectionError(), "could not be downloaded"), (OSError(errno.ENOSPC, ""), "disk is too full")],
+)
+def test_a_failed_download_says_why_and_a_retry_works(saved, fault, cause):
+    model = models.Model("Test", lambda: models.pretrained("nobody/nothing"))
+    with patch.object(models, "hf_hub_download", side_effect=[fault, saved(WEIGHTS, "whole")]):
+        with pytest.raises(LabError, match=cause) as caught:
+            model()
+        assert ("nobody/nothing" in str(caught.value), model.progress.state) == (True, "failed")
+        assert (model()["w"].sum(), model.progress.state) == (100, "ready")
+
+
+def test_a_half_finished_download_is_removed(saved):
+    with (
+        patch.object(models, "hf_hub_download", return_value=(half := saved(WEIGHTS[:200], "half"))),
+        pytest.raises(LabError, match="incomplete"),
+    ):
+        models.pretrained("nobody/nothing")
+    assert not half.exists()
+
+
+def test_a_local_folder_is_used_and_never_changed(tmp_path, monkeypatch):
+    (path := tmp_path / "nobody/nothing/model.safetensors").parent.mkdir(parents=True)
+    monkeypatch.setenv(models.FOLDER_VARIABLE, str(tmp_path))
+    path.write_bytes(WEIGHTS)
+    assert models.pretrained("nobody/nothing")["w"].sum() == 100
+    path.write_bytes(WEIGHTS[:200])
+    with pytest.raises(LabError, match="replace it"):
+        models.pretrained("nobody/nothing")
+    assert path.exists()
+
+
+def test_an_unknown_device():
+    with pytest.raises(LabError, match="choose from cpu"):
+        device.choose("cuda:99")
+
+
+def test_pipelines_and_training_need_no_gradio():
+    code = "import sys, pipelines.catalogue, training.score, benchmarks.cuda; sys.exit('gradio' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT).returncode == 0
