@@ -26,8 +26,8 @@ def main() -> None:
         os.execve(sys.executable, [sys.executable, "-m", "benchmarks", *sys.argv[1:]], os.environ | AVX2)
     for part in options.parts:
         with serve() as app:
-            say(f"\n## {part}", f"{app.log.partition('(')[2].partition(')')[0]} page up in {app.started_in:.1f} s")
             app.wait_until_idle()
+            say(f"\n## {part}", f"{app.log.splitlines()[0]} Up in {app.started_in:.1f} s.")
             importlib.import_module(f"benchmarks.{part}").run(app, options)
 
 

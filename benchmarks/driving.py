@@ -118,7 +118,7 @@ class Visitor:
             viewport={"width": width, "height": height}, permissions=["clipboard-read", "clipboard-write"], **options
         )
         self.page = self.context.new_page()
-        self.page.set_default_timeout(120_000)
+        self.page.set_default_timeout(90_000)
         self.errors: list[str] = []
         self.requests: list[str] = []
         self.page.on("console", lambda message: self.errors.append(message.text) if message.type == "error" else None)
@@ -154,6 +154,10 @@ class Visitor:
 
     def button(self, name: str) -> Locator:
         return self.page.get_by_role("button", name=name).locator("visible=true").first
+
+    def unfold(self, title: str) -> None:
+        self.button(title).click()
+        self.page.wait_for_timeout(400)  # Gradio builds a fold's widgets now, and loses any input made meanwhile
 
     def control(self, label: str) -> Locator:
         return self.page.locator(".lab-panel:visible").get_by_label(label, exact=True).locator("visible=true").first

@@ -24,13 +24,14 @@ PAIRS = (
 
 def stylize(app: App, photo: Path, painting: Path, size: int) -> tuple[Image.Image, list[float]]:
     """The result, and the seconds at which each picture arrived."""
-    client, arrivals = app.client(), []
+    client = app.client()
+    arrivals: list[float] = []
     began = time.perf_counter()
     job = client.submit(handle_file(photo), handle_file(painting), size=size, api_name="/stylize")
     while not job.done():
         arrivals += [time.perf_counter() - began] * (len(job.outputs()) - len(arrivals))
         time.sleep(0.01)
-    return Image.open(job.outputs()[-1]), [*arrivals, time.perf_counter() - began]
+    return Image.open(job.result()), [*arrivals, time.perf_counter() - began]
 
 
 def run(app: App, options: argparse.Namespace) -> None:

@@ -134,9 +134,8 @@ def _fit(ask: Ask) -> Reply:
     if ask["data"]:
         data = shelf.get(ask["data"], BoxShapes, "label upload")
     else:
-        data = _box_shapes(
-            [Labelled("", *ask.picture.size, tuple(Thing(name, tuple(box)) for box, name, _ in _truth(ask).rows()))]
-        )  # type: ignore[arg-type]
+        things = tuple(Thing(name, (x1, y1, x2, y2)) for (x1, y1, x2, y2), name, _ in _truth(ask).rows())
+        data = _box_shapes([Labelled("", *ask.picture.size, things)])
     boxes, level = data.by_preset[settings.preset], settings.per_pixel((1, 1))
     fits = {
         "before": fitting.assess(level, boxes, settings.preset),

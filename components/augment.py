@@ -82,8 +82,9 @@ def _show(ask: Ask) -> Reply:
 
 def _tile(sample: Sample) -> Reply:
     objects = shapes(sample.detections) if sample.detections else []
-    for number, shape in enumerate(objects if sample.instances is not None else [], 1):
-        shape["path"] = drawing.outline(sample.instances == number)
+    if sample.instances is not None:
+        for number, shape in enumerate(objects, 1):
+            shape["path"] = drawing.outline(sample.instances == number)
     width, height = sample.image.size
     return {
         "src": inline(sample.image, side=SHOWN_SIDE),

@@ -37,7 +37,6 @@ def build() -> Tab:
             specs["prompts"],
             "manual",
             when={"model": "owlvit"},
-            max_lines=1,
             info="Commas between them; Enter to search",
         )
         tab.controls(specs, "score", mode="live")

@@ -38,7 +38,7 @@ def build() -> Tab:
             tab.button("Train", "start({recipe: Lab.tabs.augment.settings.steps})", kind="lab-start", primary=True)
             tab.button("Stop", "stop()", kind="lab-stop")
         with widgets.fold("Add pictures class by class"):
-            tab.control("class_name", CLASS_NAME, "live", max_lines=1, placeholder="cats")
+            tab.control("class_name", CLASS_NAME, "live", placeholder="cats")
             tab.upload("Add pictures to this class", _receive_class, many=True)
             tab.button("Back to the example classes", "edit({archive: '', added: ''})")
         with widgets.fold("Recipe"):

@@ -41,9 +41,9 @@ def explain(error: Exception) -> str:
 def in_background(job: Callable[[], Iterator[Item]]) -> Generator[Item, None, None]:
     """Step a long job on a thread of low priority. It advances only when asked, and closing this closes it."""
     with ThreadPoolExecutor(1, initializer=_give_way) as thread:
-        context, steps, end = contextvars.copy_context(), job(), object()
+        context, steps, end = contextvars.copy_context(), job(), object()  # ZeroGPU finds the visitor in the context
         try:
-            while (item := thread.submit(context.run, next, steps, end).result()) is not end:
+            while (item := thread.submit(context.run, lambda: next(steps, end)).result()) is not end:
                 yield item  # type: ignore[misc]
         finally:
             thread.submit(context.run, getattr(steps, "close", lambda: None)).result()

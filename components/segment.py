@@ -41,7 +41,6 @@ def build() -> Tab:
                 "prompts",
                 specs["prompts"],
                 "manual",
-                max_lines=1,
                 placeholder="foal, hat",
                 info="Commas between them; Enter to search",
             )

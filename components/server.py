@@ -42,7 +42,7 @@ def login() -> tuple[str, str] | None:
 def launch(page: gr.Blocks, **options: Any) -> str:
     """Start serving, and return the address. `options` go to Gradio's `launch`."""
     page.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
-    defaults = {
+    defaults: dict[str, Any] = {
         "theme": frontend.THEME,
         "css_paths": frontend.STYLES,
         "favicon_path": ASSETS / "logo.svg",

@@ -178,7 +178,8 @@ def _answer(text: str, respond: Callable[[Ask], Reply]) -> str:
     serial = None
     try:
         ask = Ask(text)
-        serial, reply = ask["serial"], respond(ask)
+        serial = ask["serial"]
+        reply = respond(ask)
     except Exception as error:
         reply = {"error": running.explain(error)}
     return dump(reply | {"serial": serial})

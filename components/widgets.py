@@ -33,7 +33,9 @@ def for_spec(spec: Spec, when: When = None, menu: bool = False, **options: Any) 
         if (spec.high - spec.low) / spec.step > 10_000:
             return gr.Number(step=spec.step, **options)
         return gr.Slider(spec.low, spec.high, step=spec.step, buttons=[], **options)
-    return gr.Checkbox(**options) if isinstance(spec, Switch) else gr.Textbox(**{"lines": 1, "max_lines": 8} | options)
+    if isinstance(spec, Switch):
+        return gr.Checkbox(**options)
+    return gr.Textbox(max_lines=8 if "lines" in options else 1, **options)
 
 
 def button(label: str, when: When = None, kind: str = "lab-button", primary: bool = False) -> gr.Button:

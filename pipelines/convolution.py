@@ -15,10 +15,10 @@ class FrozenConvRelu(nn.Conv2d):
     def __init__(self, before: int, after: int) -> None:
         super().__init__(before, after, 3, padding=1)
 
-    def forward(self, x: Tensor) -> Tensor:
-        if _winograd_pays(x):
-            return _Winograd.apply(x, self).relu_()
-        return super().forward(x).relu_()
+    def forward(self, x: Tensor, pooled: bool = False) -> Tensor:
+        """If `pooled`, it max-pools too. That commutes with ReLU, and pooling first frees the large map at once."""
+        x = _Winograd.apply(x, self) if _winograd_pays(x) else super().forward(x)
+        return (_Pool.apply(x) if pooled else x).relu_()
 
     @functools.cached_property
     def winograd_kernels(self) -> tuple[Tensor, Tensor]:
@@ -36,8 +36,23 @@ class _Winograd(torch.autograd.Function):
         return _nnpack(x, kernel, layer.bias)
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
         return _nnpack(gradient, ctx.flipped, None), None
+
+
+class _Pool(torch.autograd.Function):
+    """Max-pooling that keeps only its switches for the gradient, where autograd would keep its input too."""
+
+    @staticmethod
+    def forward(ctx: Any, x: Tensor) -> Tensor:
+        (pooled, switches), ctx.size = max_pool(x), x.shape[-2:]
+        ctx.save_for_backward(switches)
+        return pooled
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
+        gradient = gradient.contiguous(memory_format=torch.channels_last)
+        return F.max_unpool2d(gradient, ctx.saved_tensors[0], 2, output_size=ctx.size)  # type: ignore[arg-type]
 
 
 def _nnpack(x: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
@@ -46,9 +61,10 @@ def _nnpack(x: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
 
 
 def _winograd_pays(x: Tensor) -> bool:
-    """On AVX2 CPUs, once the map is large enough to repay transforming the kernel."""
+    """On AVX2 CPUs, for a map that repays transforming the kernel, yet needs no gigabytes of workspace."""
     _, channels, height, width = x.shape
-    return x.is_cpu and x.dtype == torch.float32 and channels >= 64 and height * width >= 1000 and _has_winograd()
+    suits = channels >= 64 and 1000 <= height * width <= 20_000_000 // channels
+    return x.is_cpu and x.dtype == torch.float32 and suits and _has_winograd()
 
 
 @functools.cache
@@ -58,9 +74,9 @@ def _has_winograd() -> bool:
     return torch.backends.cpu.get_cpu_capability() == "AVX2" and available()
 
 
-def max_pool(x: Tensor, **options: bool) -> Any:
-    """2x2 max-pooling, which torch vectorises only when channels come last."""
-    return F.max_pool2d(x.contiguous(memory_format=torch.channels_last), 2, **options)
+def max_pool(x: Tensor, ceil_mode: bool = False) -> tuple[Tensor, Tensor]:
+    """2x2 maxima and their switches. torch vectorises this only when channels come last."""
+    return F.max_pool2d(x.contiguous(memory_format=torch.channels_last), 2, ceil_mode=ceil_mode, return_indices=True)
 
 
 def fold_batch_norms(network: nn.Module) -> None:

@@ -1,9 +1,7 @@
 """The choice of device and precision."""
 
-import ctypes
 import gc
 import os
-import platform
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
@@ -11,6 +9,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
+from pipelines import allocator
 from pipelines.errors import LabError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -31,7 +30,7 @@ def choose(name: str | None = None) -> None:
         raise LabError(f"This machine has no device “{name}”; choose from {', '.join(known)}.")
     _chosen = torch.device(name)
     torch.backends.cudnn.deterministic = True  # so that a seed gives the same picture twice
-    _reuse_freed_memory()
+    allocator.configure(reuse=True)
 
 
 def current() -> torch.device:
@@ -62,7 +61,7 @@ def describe() -> str:
 def frozen(network: Network, dtype: torch.dtype | None = None) -> Network:
     """Ready a trained network for inference: on the device, in its precision, channels last."""
     network.eval().requires_grad_(False).to(current(), dtype or precision())
-    return network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    return network.to(memory_format=torch.channels_last)
 
 
 def place(pictures: Tensor) -> Tensor:
@@ -94,25 +93,14 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 
 @contextmanager
-def releasing_memory() -> Iterator[None]:
-    """Hand back what a long job held, however it ends."""
+def releasing_memory(frugal: bool = False) -> Iterator[None]:
+    """Hand back what a long job held, however it ends. A `frugal` one gives up some speed for a lower peak."""
+    allocator.configure(reuse=not frugal)
     try:
         yield
     finally:
+        allocator.configure(reuse=True)
+        allocator.trim()
         if is_gpu():
             gc.collect()
             torch.cuda.empty_cache()
-        elif _glibc:
-            _glibc.malloc_trim(0)
-
-
-_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
-
-
-def _reuse_freed_memory() -> None:
-    """By default glibc maps each large tensor afresh, and the page faults cost as much as the convolution."""
-    if _glibc:
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8  # from <malloc.h>
-        _glibc.mallopt(trim_threshold, 1 << 30)
-        _glibc.mallopt(mmap_threshold, 1 << 29)
-        _glibc.mallopt(arena_max, 1)  # other arenas cap a block at 64 MB, and each hoards its own free memory

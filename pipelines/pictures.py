@@ -22,6 +22,15 @@ Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")  # Pillow's others include EPS, which runs a program
 SUFFIXES = {".jpg", ".jpeg", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif", ".tif", ".tiff", ".bmp", ".gif"}
 _SRGB = ImageCms.createProfile("sRGB")
+_TURNS = {
+    2: "FLIP_LEFT_RIGHT",
+    3: "ROTATE_180",
+    4: "FLIP_TOP_BOTTOM",
+    5: "TRANSPOSE",
+    6: "ROTATE_270",
+    7: "TRANSVERSE",
+    8: "ROTATE_90",
+}
 _TOO_MANY_PIXELS = f"The picture is over the limit of {limits.PICTURE_PIXELS // 10**6} megapixels; scale it down."
 
 
@@ -91,17 +100,16 @@ def measure(source: Path | IO[bytes]) -> tuple[int, int]:
 def decode(source: Path | IO[bytes], side: int | None = None) -> Image.Image:
     """Upright sRGB with no metadata: RGBA if any pixel is transparent, else RGB. Never enlarged."""
     with _opened(source) as file:
-        _upright_size(file)  # TIFF and PNG settle their size and EXIF here
+        turn = _TURNS.get(_orientation(file))
         shrink = side is not None and side < max(file.size)
         size = fit(file.size, side) if side and shrink else file.size
         file.draft(None, size)  # a JPEG decodes straight to a half, a quarter or an eighth
         image = _eight_bit(file)
         image = resize(image, size) if shrink else image
         image = _in_srgb(image, file.info.get("icc_profile"))
-        turn = Image.Exif()
-        turn[ExifTags.Base.Orientation] = file.getexif().get(ExifTags.Base.Orientation, 1)
-    image.info = {"exif": turn.tobytes()}
-    ImageOps.exif_transpose(image, in_place=True)
+        if turn:
+            image = image.transpose(Image.Transpose[turn])
+        image = image.copy() if image is file else image  # the file's own object would keep its EXIF
     image.info = {}
     return image
 
@@ -164,10 +172,14 @@ def _opened(source: Path | IO[bytes]) -> Iterator[Image.Image]:
 
 
 def _upright_size(image: Image.Image) -> tuple[int, int]:
+    return (image.height, image.width) if _orientation(image) in (5, 6, 7, 8) else image.size
+
+
+def _orientation(image: Image.Image) -> int:
     if image.format == "TIFF":  # Pillow's TIFF reader turns the picture itself
-        return image.size
-    on_its_side = image.getexif().get(ExifTags.Base.Orientation) in (5, 6, 7, 8)
-    return (image.height, image.width) if on_its_side else image.size
+        return 1
+    found = Image.Image.getexif(image).get(ExifTags.Base.Orientation)  # a PNG's own method would decode all of it
+    return int(found or 1) if found in range(1, 9) else 1
 
 
 def _eight_bit(file: Image.Image) -> Image.Image:
@@ -218,7 +230,7 @@ def _in_srgb(image: Image.Image, profile: bytes | None) -> Image.Image:
     if profile:
         # Browsers and viewers ignore a profile that is damaged or for another colour space, too.
         with suppress(ImageCms.PyCMSError):
-            image = ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode="RGB") or image  # type: ignore[arg-type]
+            image = ImageCms.profileToProfile(image, io.BytesIO(profile), _SRGB, outputMode="RGB") or image
     image = image if image.mode == "RGB" else image.convert("RGB")
     if alpha:
         image.putalpha(alpha)

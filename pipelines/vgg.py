@@ -37,13 +37,12 @@ class Vgg(nn.Module):
             index, before = index + 1, channels
 
     def forward(self, x: Tensor, layers: Collection[str]) -> dict[str, Tensor]:
-        """The named activations. Nothing past the last of them is computed."""
+        """The named activations, none of which may end its block. Nothing past the last of them is computed."""
         found = {}
         for number, block in enumerate(self.blocks, 1):
-            x = x if number == 1 else max_pool(x)
             for depth, convolution in enumerate(block, 1):
-                x = convolution(x)
-                if (name := f"relu{number}_{depth}") in layers:
+                x = convolution(x, pooled=depth == len(block))
+                if depth < len(block) and (name := f"relu{number}_{depth}") in layers:
                     found[name] = x
                     if len(found) == len(layers):
                         return found
@@ -55,7 +54,7 @@ class Vgg(nn.Module):
         for block in self.blocks:
             for convolution in block:
                 x = convolution(x)
-            encoded.append(Block(x, *max_pool(x, ceil_mode=True, return_indices=True)))
+            encoded.append(Block(x, *max_pool(x, ceil_mode=True)))
             x = encoded[-1].pooled
         return encoded
 

@@ -22,7 +22,7 @@ REPO, SIDE = "facebook/sam-vit-base", 1024
 @models.model("SAM")
 def network() -> SamModel:
     models.hub_file(REPO, "config.json")
-    return SamModel.from_pretrained(models.hub_file(REPO).parent, dtype=torch.float32).to(device.current())  # type: ignore[arg-type]
+    return SamModel.from_pretrained(models.hub_file(REPO).parent, dtype=torch.float32).to(device.current())
 
 
 @torch.inference_mode()

@@ -25,7 +25,7 @@ Lab.recipeEditor = (element, { operations, presets }) => {
 
   const row = (step, index) => {
     const { title, parameters } = operations[step.op];
-    const move = (by) => steps[index + by] && rearrange(steps.with(index, steps[index + by]).with(index + by, step), index + by);
+    const move = (by) => steps[index + by] && rearrange(steps.with(index, steps[index + by]).with(index + by, steps[index]), index + by);
     const [first, ...others] = Object.entries(parameters).map(([name, about]) => slider(index, name, about));
     const more = h("div", { hidden: index !== opened && "" }, others,
       h("div.lab-buttons", {}, Lab.tool("up", "Earlier", () => move(-1), true), Lab.tool("down", "Later", () => move(1), true),

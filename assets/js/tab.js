@@ -39,7 +39,7 @@
       const { typed, mode, low, high } = this.about[name];
       if (value === this.settings[name] || (low !== undefined && (value === null || (mode === "live" && !(value >= low && value <= high))))) return;
       this.settings[name] = value;
-      if (!typed) this.commit(name);
+      if (!typed || mode === "live") this.commit(name);
       else if (mode === "server") this.afterTyping(name);
     }
 

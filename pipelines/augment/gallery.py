@@ -49,7 +49,7 @@ class _Watched:
         self.outer = v2.RandomApply([self.inner], step.p) if step.needs_random_apply else self.inner
         if isinstance(self.inner, _POLICIES):
             self._apply = self.inner._apply_image_or_video_transform
-            self.inner._apply_image_or_video_transform = self._note_policy  # type: ignore[method-assign]
+            self.inner._apply_image_or_video_transform = self._note_policy
         else:
             self._draw, self.inner.make_params = self.inner.make_params, self._note
 
@@ -81,7 +81,7 @@ def _describe(values: dict[str, Any], step: Step) -> str:
         return "{width}×{height} at {left}, {top}".format(**values)
     if "v" in values:
         return "{w}×{h} at {j}, {i}".format(**values)
-    if "endpoints" in values or "coefficients" in values or not values:
+    if "coefficients" in values or not values or step.op == "grayscale":
         return " ".join(f"{value:g}" for value in step.values.values())
     key = {"rotate": "angle", "blur": "sigma"}.get(step.op, step.op)
     value = next(values[name] for name in (key, f"{key}_factor", "quality", "permutation") if name in values)
@@ -101,10 +101,10 @@ def samples(
         _check_pixels(original.image.width * original.image.height * (settings.count - 1) // 8)  # copies are cheap
         yield from [original] * settings.count
         return
-    start: dict[str, Any] = {"image": tv_tensors.Image(tensors.as_bytes(original.image).contiguous())}
+    start: dict[str, Any] = {"image": tv_tensors.Image(tensors.as_bytes(original.image))}
     if original.detections:
         size = original.image.height, original.image.width
-        start["boxes"] = tv_tensors.BoundingBoxes(original.detections.boxes, format="XYXY", canvas_size=size)  # type: ignore[call-overload]
+        start["boxes"] = tv_tensors.BoundingBoxes(original.detections.boxes, format="XYXY", canvas_size=size)
     if original.detections and original.instances is not None:
         start["mask"] = tv_tensors.Mask(torch.from_numpy(original.instances))
     watched, seeded = [_Watched(step, pinned) for step in steps], Seeded(settings.seed)

@@ -133,7 +133,7 @@ def _at_most(
         notes.append(f"To stay within {total:,} pictures, at most {cap:,} of each class were used.")
     random = torch.Generator().manual_seed(seed)
     return [
-        (name, *members[index])
+        (name, members[index][0], members[index][1])
         for name, members in found.items()
         for index in sorted(torch.randperm(len(members), generator=random)[:cap].tolist())
     ]

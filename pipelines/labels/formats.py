@@ -20,7 +20,9 @@ def read_coco(data: bytes) -> list[Labelled]:
     if not isinstance(document, dict) or not isinstance(document.get("images"), list):
         raise LabError("It is not a COCO file: it has no “images” list with the pictures' sizes.")
     try:
-        names = {str(each["id"]): str(each["name"]).strip() for each in document.get("categories") or []}
+        names = {
+            str(each["id"]): str(each.get("name") or each["id"]).strip() for each in document.get("categories") or []
+        }
         things = defaultdict(list)
         for note in document.get("annotations") or []:
             if not int(note.get("iscrowd") or 0):

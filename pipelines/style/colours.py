@@ -15,7 +15,7 @@ def recolour(pixels: Tensor, painting: Tensor) -> Tensor:
 def _statistics(pixels: Tensor) -> tuple[Tensor, Tensor]:
     """The mean, and the covariance's square root. The floor keeps grey and flat pictures invertible."""
     colours = pixels[0].flatten(1)
-    variances, axes = torch.linalg.eigh(colours.cov().cpu() + 2e-4 * torch.eye(3))
+    variances, axes = torch.linalg.eigh(colours.cov(correction=0).cpu() + 2e-4 * torch.eye(3))
     return colours.mean(1, keepdim=True), axes @ variances.sqrt().diag() @ axes.T
 
 

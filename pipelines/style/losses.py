@@ -24,7 +24,7 @@ class _Gram(torch.autograd.Function):
         return (rows @ rows.T).float() / rows.shape[1]
 
     @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> Tensor:  # type: ignore[override]
+    def backward(ctx: Any, gradient: Tensor) -> Tensor:
         (features,) = ctx.saved_tensors
         rows = features[0].flatten(1)
         both = ((gradient + gradient.T) / rows.shape[1]).to(rows.dtype)

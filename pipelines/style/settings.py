@@ -30,7 +30,8 @@ class StyleSettings(Settings):
     @property
     def weights(self) -> tuple[float, float, float]:
         """Of the content, style and variation terms. Squaring spreads the visible change over a slider's length."""
-        return (self.content_weight / 5) ** 2, 2.2 * (self.style_weight / 5) ** 2, 3 * self.smoothness**2
+        smoothing = 3 * (self.smoothness * min(1.0, self.strength)) ** 2  # a weak style has little speckle to calm
+        return (self.content_weight / 5) ** 2, 2.2 * (self.style_weight / 5) ** 2, smoothing
 
     @property
     def strength(self) -> float:

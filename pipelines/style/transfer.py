@@ -80,7 +80,9 @@ def _optimise(
         image = tensors.as_image((base + _resized(change, stages[-1].size))[0])
         return Frame(image, settings, torch.stack(history).tolist(), done, time.perf_counter() - began)
 
-    with device.releasing_memory():
+    with device.releasing_memory(
+        frugal=not device.is_gpu() and base[0, 0].numel() * device.precision().itemsize > 2_200_000
+    ):
         for stage in stages:
             targets = _targets(
                 content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision()

@@ -56,7 +56,7 @@ def test_paste_drop_and_camera(visit, saved, blotches):
 def test_a_slow_answer_never_lands_on_a_new_picture(visit):
     visitor = visit("?picture=chickens")
     visitor.open("Detect")
-    visitor.button("Suppression and tiles").click()
+    visitor.unfold("Suppression and tiles")
     visitor.control("Tiles, for small objects").click()
     visitor.page.wait_for_function("Lab.tabs.detect.asking")
     visitor.page.evaluate("""() => { window.mixed = false; new MutationObserver(() => {
@@ -74,7 +74,7 @@ def test_an_expired_upload_is_asked_for_again(visit, app, saved, blotches):
     visitor.changing(lambda: visitor.control("Seed").fill("5"))
     for upload in list((app.folder / "cache").rglob("expiring.png")):
         shutil.rmtree(upload.parent)
-    visitor.button("Labels, size and count").click()
+    visitor.unfold("Labels, size and count")
     visitor.slide("Working size", 2048)
     expect(visitor.stage.get_by_role("alert")).to_contain_text("add it again")
     visitor.upload(path)
@@ -89,7 +89,7 @@ def test_closing_the_page_frees_the_machine_and_a_waiting_job_shows_its_place(vi
     leaver.button("Run").click()
     leaver.stage.locator(".lab-after").wait_for()
     waiter.button("Run").click()
-    expect(waiter.page.locator(".lab-line:visible")).to_contain_text("queue: 1/1", timeout=30_000)
+    expect(waiter.page.locator(".block.lab-line:visible")).to_contain_text("queue: 1/1", timeout=30_000)
     assert app.client().predict(handle_file(dog.path), api_name="/detect")["detections"]
     assert leaver.page.evaluate("Lab.tabs.style.running.done") < 1
     leaver.page.close()
@@ -107,14 +107,14 @@ def test_a_link_reopens_the_tab_settings_and_example(visit):
     visitor = visit("?picture=mariachi")
     visitor.open("Detect")
     visitor.slide("NMS IoU threshold", 0.9)
-    visitor.button("Suppression and tiles").click()
+    visitor.unfold("Suppression and tiles")
     visitor.select("NMS method", "DIoU")
     visitor.button("Copy link").click()
     other = visit(copied(visitor))
     expect(other.slider("NMS IoU threshold")).to_have_value("0.9")
     other.settle()
     assert other.stat("kept") == visitor.stat("kept")
-    other.button("Suppression and tiles").click()
+    other.unfold("Suppression and tiles")
     expect(other.control("NMS method")).to_have_value("DIoU")
 
 

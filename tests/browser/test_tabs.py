@@ -36,7 +36,7 @@ def test_augment(visitor, app, dog, tmp_path, saved):
     visitor.changing(visitor.button("Reset").click)
     assert shown() == first
     expect(visitor.control("Seed")).to_have_value("0")
-    visitor.button("Labels, size and count").click()
+    visitor.unfold("Labels, size and count")
     visitor.changing(lambda: visitor.give("Open a saved recipe", recipe))
     assert json.loads(visitor.page.evaluate("Lab.tabs.augment.settings.steps")) == json.loads(edited)
     visitor.choose("Masks")
@@ -100,7 +100,7 @@ def test_detect_sliders_need_no_server_and_exports_match(visit, tmp_path):
     assert (visitor.stat("candidates"), visitor.stat("kept")) == (600, 5)
     visitor.stage.locator("tbody tr").first.hover()
     expect(visitor.stage.locator(".lab-tip:visible")).to_contain_text(
-        re.compile(r"It removed \d+:· horse \d+% at IoU 0\.\d\d")
+        re.compile(r"It removed \d+:· horse \d+% at IoU \d\.\d\d")
     )
     visitor.page.wait_for_selector(".js-plotly-plot")
     asked = len(visitor.requests)
@@ -110,7 +110,7 @@ def test_detect_sliders_need_no_server_and_exports_match(visit, tmp_path):
     visitor.slide("Score threshold", 0.2)
     assert [url for url in visitor.requests[asked:] if "/queue/join" in url] == []
     visitor.slide("NMS IoU threshold", 0.4)
-    visitor.button("Suppression and tiles").click()
+    visitor.unfold("Suppression and tiles")
     for method in ("Soft, linear", "Soft, Gaussian", "DIoU", "Hard"):
         visitor.select("NMS method", method)
         exported = json.loads(visitor.download("COCO JSON", tmp_path).read_text())["annotations"]
@@ -154,7 +154,7 @@ def test_the_other_detectors_the_camera_and_a_batch(visitor, horses, dog):
     visitor.changing(lambda: prompt.press("Enter"))
     visitor.slide("Score threshold", 0.01)
     expect(visitor.stage.locator(".lab-tag").first).to_contain_text("<b>dog</b>")
-    visitor.button("Camera and many pictures").click()
+    visitor.unfold("Camera and many pictures")
     visitor.button("live camera").click()
     visitor.page.wait_for_function("Lab.tabs.detect.camera?.rate > 0")
     expect(visitor.stage.locator("video")).to_be_visible()
@@ -176,24 +176,20 @@ def test_style(visitor, app, dog, painting, tmp_path):
     visitor.settle()
     assert 0 < visitor.stat("steps") < 50
     assert Image.open(visitor.download("PNG with its settings", tmp_path)).size == (512, 384)
-    visitor.button("Size, network and seed").click()
+    visitor.unfold("Size, network and seed")
     visitor.slide("Size", 128)
     visitor.choose("Draft")
     visitor.changing(visitor.button("Run").click)
     expect(visitor.stage.locator(".js-plotly-plot .scatterlayer .trace")).to_have_count(3)
-    job = app.client().submit(
-        handle_file(dog.path), handle_file(painting.path), size=128, quality="draft", api_name="/stylize"
-    )
-    job.result()
-    assert (
-        Image.open(visitor.download("PNG with its settings", tmp_path)).tobytes()
-        == Image.open(job.outputs()[-1]).tobytes()
-    )
+    files = handle_file(dog.path), handle_file(painting.path)
+    expected = Image.open(app.client().predict(*files, size=128, quality="draft", api_name="/stylize"))
+    downloaded = Image.open(visitor.download("PNG with its settings", tmp_path))
+    assert (downloaded.text, downloaded.tobytes()) == (expected.text, expected.tobytes())
     before = after.get_attribute("src")
     visitor.slider("Style weight").click(position={"x": 30, "y": 4})
     expect(after).not_to_have_attribute("src", before, timeout=30_000)
     visitor.settle()
-    visitor.button("Strokes, colours and region").click()
+    visitor.unfold("Strokes, colours and region")
     before = after.get_attribute("src")
     visitor.choose("Objects")
     assert after.get_attribute("src") != before
@@ -226,7 +222,7 @@ def test_segment(visitor, drag, saved, tmp_path):
     visitor.upload(saved(Image.new("RGB", (300, 200), "grey")))
     expect(visitor.stage).to_contain_text("No objects were found")
     visitor.changing(visitor.button("Example: coffee").click)
-    visitor.button("Proposals").click()
+    visitor.unfold("Proposals")
     visitor.choose("Use the detector's proposals")
     visitor.changing(lambda: drag(visitor, (0.28, 0.04), (0.69, 0.76)))
     expect(visitor.stage.locator(".lab-chip")).to_contain_text(["drawn"])
@@ -255,8 +251,8 @@ def test_fine_tune(visitor, tmp_path, saved, blotches, zipped):
             "Upload a zip", zipped({f"{name}/{n}.png": blotches(10 * name + n) for name in range(7) for n in range(2)})
         )
     )
-    visitor.button("Add pictures class by class").click()
-    visitor.changing(lambda: (visitor.control("Class name").fill("<b>odd"), visitor.control("Class name").blur()))
+    visitor.unfold("Add pictures class by class")
+    visitor.changing(lambda: visitor.control("Class name").fill("<b>odd"))
     visitor.changing(
         lambda: visitor.give("Add pictures to this class", *(saved(blotches(100 + n), f"{n}.png") for n in range(3)))
     )

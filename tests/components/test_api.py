@@ -103,7 +103,7 @@ def test_a_bad_file_gets_one_sentence(client, saved, name):
     ("name", "given", "cause"),
     [
         ("/detect", {"score": 0}, "from 0.01 to 1"),
-        ("/detect", {"iou": float("nan")}, "from 0 to 1"),
+        ("/detect", {"iou": None}, "from 0 to 1"),
         ("/detect", {"method": "x"}, "hard, linear"),
         ("/detect", {"iou": "half"}, "from 0 to 1"),
         ("/augment", {"count": 65}, "from 1 to 64"),

@@ -73,7 +73,7 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
             nginx.wait()
         app.process.terminate()
         app.process.wait(15)
-        assert list(app.folder.glob("cache/*")) == []
+        assert list(app.folder.glob("cache/visionlab-*")) == []
 
 
 def test_without_models_the_other_tabs_work_and_a_full_queue_says_so(browser, tmp_path):

@@ -83,8 +83,9 @@ def test_tiles_find_small_objects_once(saved, dog):
     field = Image.new("RGB", (2400, 1200), (110, 130, 70))
     for x in (100, 850, 1500, 2200):
         field.paste(dog.rgb(110), (x, 500))
-    found = detect(open_picture(saved(field)), DetectSettings("ssd", 0.3, tiles=True))
-    assert sorted(round(x / 100) for x in found.boxes[:, 0].tolist()) in ([1, 9, 15, 22], [1, 8, 15, 22])
+    found = detect(open_picture(saved(field)), DetectSettings("ssd", 0.3, per_class=False, tiles=True))
+    assert found.labels == ["dog"] * 4
+    assert sorted(found.boxes[:, 0].tolist()) == pytest.approx([100, 850, 1500, 2200], abs=12)
 
 
 def test_exports_agree(horses, tmp_path):
