@@ -144,7 +144,7 @@ def compare(name: str, check: Check, target: str) -> bool:
     device.choose("cpu")
     with (
         patch.object(device, "precision", lambda: torch.float32),
-        patch.dict(detr.SHORT_SIDE, cpu=detr.SHORT_SIDE["cuda"]),
+        patch.object(detr, "SLOW_SHORT_SIDE", detr.SHORT_SIDE),
     ):
         expected = torch.as_tensor(check.run()).double()
     device.choose(target)

@@ -82,14 +82,10 @@ def run(app: App, options: argparse.Namespace) -> None:
     for name in runs:
         say(name, f"{seconds[name]:.3f} s a picture, {seconds['pipeline'] / seconds[name]:.1f} times the pipeline")
     say("AP, pipeline", f"{average_precision(truth, [row['pipeline'][0] for row in results]):.1f}")
-    for iou in (0.5, 0.7):
-        say(
-            f"AP, DETR with NMS at {iou}",
-            f"{average_precision(truth, [ours(path, score=0.01, iou=iou) for path in paths]):.1f}",
-        )
+    say("AP, DETR", f"{average_precision(truth, [ours(path, score=0.01) for path in paths]):.1f}")
 
     sheets, sheet_truth = mosaics(truth, paths, app.folder)
-    for tiles in (False, True):
+    for tiles in (False, True) if sheets else ():
         found, took = timed(lambda: [ours(sheet, score=0.01, tiles=tiles) for sheet in sheets])
         say(
             f"AP on {len(sheets)} 4x4 mosaics, tiles {tiles}",

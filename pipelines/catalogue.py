@@ -6,6 +6,7 @@ from typing import Any
 
 from pipelines import vgg
 from pipelines.detect import detr, owlvit, ssd
+from pipelines.detect.detectors import DetectSettings, candidates
 from pipelines.errors import LabError
 from pipelines.finetune import networks
 from pipelines.gan import sprites
@@ -42,6 +43,7 @@ def warm_up(photo: Picture, painting: Picture) -> None:
     """Have the opening example's results ready, and time this server for the Style tab's estimates."""
     with warming, contextlib.suppress(LabError):  # the page shows which model failed, and its first use tries again
         load(DEFAULT)
+        candidates(photo, DetectSettings())
         objects.segment(photo)
         for _ in range(2):  # the first run also compiles kernels
             list(transfer(photo, [painting], StyleSettings(size=256, quality="draft")))

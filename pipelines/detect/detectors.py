@@ -15,6 +15,7 @@ from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
 
 DETECTORS = {"detr": "DETR", "ssd": "SSD", "owlvit": "OWL-ViT"}
 DEFAULT_SCORES = {"detr": 0.8, "ssd": 0.35, "owlvit": 0.1}  # each detector's scores have a scale of their own
+COARSE_SIDE = 640
 PROMPTS = Text("What to find", "horse, person, dog, cat, cup")
 
 
@@ -44,6 +45,11 @@ def candidates(picture: Picture, settings: DetectSettings) -> Detections:
     return _candidates(picture, settings.model, prompts, settings.tiles, device.current())
 
 
+def large_candidates(picture: Picture) -> Detections:
+    """DETR's at a lower resolution, which loses small objects but is surer of those that fill a photo."""
+    return _candidates(picture, "detr, coarse", (), False, device.current())
+
+
 def _kept(found: Detections, settings: DetectSettings) -> Detections:
     return suppression.survivors(found, settings.score, settings.iou, settings.method, settings.per_class)
 
@@ -66,4 +72,6 @@ def _patches(picture: Picture, tiles: bool, _: torch.device) -> list[owlvit.Patc
 
 @device.on_gpu(seconds=10)
 def _run(model: str, images: Sequence[Image.Image]) -> list[Detections]:
-    return [(detr if model == "detr" else ssd).detect(image) for image in images]
+    if model == "ssd":
+        return [ssd.detect(image) for image in images]
+    return [detr.detect(image, None if model == "detr" else COARSE_SIDE) for image in images]

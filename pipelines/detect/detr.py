@@ -17,7 +17,7 @@ from pipelines.classes import COCO
 
 REPO = "facebook/detr-resnet-50"
 WIDTH, HEADS, LAYERS, QUERIES = 256, 8, 6, 100
-SHORT_SIDE = {"cpu": 640, "cuda": 800}  # it was trained on 480 to 800
+SHORT_SIDE, SLOW_SHORT_SIDE = 800, 736  # the second is for CPUs without bf16
 LONGEST_RATIO = 1333 / 800
 
 
@@ -113,17 +113,20 @@ def transformer() -> Transformer:
     return network
 
 
-def input_size(width: int, height: int) -> tuple[int, int]:
-    short = SHORT_SIDE[device.current().type]
+def input_size(width: int, height: int, short: int | None) -> tuple[int, int]:
+    short = short or (SHORT_SIDE if device.is_gpu() or device.precision() == torch.bfloat16 else SLOW_SHORT_SIDE)
     scale = min(short / min(width, height), short * LONGEST_RATIO / max(width, height))
     return max(32, round(width * scale)), max(32, round(height * scale))
 
 
 @torch.inference_mode()
-def detect(image: Image.Image) -> Detections:
+def detect(image: Image.Image, short_side: int | None = None) -> Detections:
     """600 candidates with normalised boxes."""
-    pixels = tensors.as_batch(image.resize(input_size(*image.size), Image.Resampling.BILINEAR))
+    pixels = tensors.as_batch(image.resize(input_size(*image.size, short_side), Image.Resampling.BILINEAR))
     logits, boxes = transformer()(backbone()(device.place(tensors.normalise(pixels))))
     real = torch.tensor([name not in ("background", "N/A") for name in COCO])
     scores, classes = (logits.softmax(-1)[:, :-1].cpu() * real).max(-1)
+    # A query's last answer is its best, so its earlier ones rank just below that.
+    earlier = torch.arange(LAYERS - 1, -1, -1).repeat_interleave(QUERIES)
+    scores = scores.minimum(scores[-QUERIES:].repeat(LAYERS)) * (1 - 0.002 * earlier)
     return Detections(boxes.cpu(), scores, classes, COCO)

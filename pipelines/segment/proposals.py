@@ -7,7 +7,7 @@ import torch
 from pipelines import boxes, limits
 from pipelines.boxes import Detections
 from pipelines.classes import VOC
-from pipelines.detect.detectors import DEFAULT_SCORES, DetectSettings, candidates
+from pipelines.detect.detectors import DEFAULT_SCORES, DetectSettings, candidates, large_candidates
 from pipelines.detect.suppression import survivors
 from pipelines.pictures import Picture
 
@@ -19,7 +19,7 @@ SMALLEST_FOR_SSD = 0.06  # of the picture's side
 
 def detected(picture: Picture) -> Detections:
     """DETR's boxes. Where the SSD knows the class it gives a second opinion, which weeds out confident mistakes."""
-    found = survivors(candidates(picture, DetectSettings()), score=0.4, iou=0.5)
+    found = survivors(large_candidates(picture), score=0.4, iou=0.5)
     second = candidates(picture, DetectSettings(model="ssd"))
     as_voc = torch.tensor([VOC.index(label) if label in VOC else -1 for label in found.labels], dtype=torch.long)
     agrees = (boxes.iou(found.boxes, second.boxes) > 0.5) & (as_voc[:, None] == second.classes)
