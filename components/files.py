@@ -32,7 +32,7 @@ def root() -> Path:
 
 def new_folder() -> Path:
     """For one result, at a path that nobody can guess."""
-    (folder := root() / secrets.token_hex(16)).mkdir()
+    (folder := root() / f"result-{secrets.token_hex(16)}").mkdir()
     return folder
 
 
@@ -51,7 +51,8 @@ def sweep(folder: Path, capacity: int = limits.DISK_BYTES) -> None:
                 entries.append((max(stat.st_mtime for stat in stats), sum(stat.st_size for stat in stats), entry))
     total = sum(size for _, size, _ in entries)
     for used, size, entry in sorted(entries):
-        if time.time() - used > (GRACE_SECONDS if total > capacity else limits.FILE_SECONDS):
+        life = limits.DOWNLOAD_SECONDS if entry.name.startswith("result-") else limits.FILE_SECONDS
+        if time.time() - used > (GRACE_SECONDS if total > capacity else life):
             shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
             total -= size
 

@@ -25,7 +25,7 @@ THEME = gr.themes.Base(
     primary_hue="indigo",
     neutral_hue="slate",
     spacing_size="sm",
-    font=[gr.themes.LocalFont("IBM Plex Sans"), "system-ui", "sans-serif"],
+    font=[gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"],
     font_mono=["ui-monospace", "monospace"],
 ).set(
     block_border_width="0px",

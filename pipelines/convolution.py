@@ -18,7 +18,9 @@ class FrozenConvRelu(nn.Conv2d):
     def forward(self, x: Tensor, pooled: bool = False) -> Tensor:
         """If `pooled`, it max-pools too. That commutes with ReLU, and pooling first frees the large map at once."""
         x = _Winograd.apply(x, self) if _winograd_pays(x) else super().forward(x)
-        return (_Pool.apply(x) if pooled else x).relu_()
+        if pooled:
+            x = _Pool.apply(x) if x.is_cpu else max_pool(x)[0]
+        return x.relu_()
 
     @functools.cached_property
     def winograd_kernels(self) -> tuple[Tensor, Tensor]:

@@ -28,4 +28,5 @@ PICTURE_CACHE_BYTES = 400 * MB
 RESULT_CACHE_BYTES = 800 * MB
 DISK_BYTES = 3000 * MB
 FILE_SECONDS = 2 * 3600
+DOWNLOAD_SECONDS = 5 * 60  # a result file is fetched as soon as it is made
 QUEUE_LENGTH = 64

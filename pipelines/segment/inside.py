@@ -26,7 +26,7 @@ class Layer:
 def layers(image: Image.Image, size: tuple[int, int], proposal: Detections | None) -> list[Layer]:
     """For one proposal of the object model, or without one for the street model.
 
-    A layer is drawn as its activations' mean size. An unpooling shows its strongest channel alone,
+    A layer is drawn as its activations' mean size. An unpooling shows its busiest channel alone,
     since each channel has switches of its own.
     """
     network = deconvnet.for_objects() if proposal else deconvnet.for_streets()
@@ -40,7 +40,7 @@ def layers(image: Image.Image, size: tuple[int, int], proposal: Detections | Non
         x = output[0].float().cpu().abs()
         if name.startswith("unpool"):
             block = blocks[int(name[-1]) - 1]
-            channel = int(x.sum((1, 2)).argmax())
+            channel = int(block.pooled[0].count_nonzero((1, 2)).argmax())
             switches, width = block.switches[0, channel].cpu().numpy(), block.activation.shape[-1]
             corners = Image.fromarray(_CORNERS[switches // width % 2 * 2 + switches % width % 2])
             shown.append(Layer(f"switches{name[-1]}", tuple(block.switches.shape[1:]), corners))

@@ -18,6 +18,7 @@ def test_the_sweep_goes_by_age_then_by_size(tmp_path):
     for name, age in {
         "static": 1e6,
         "expired": limits.FILE_SECONDS + 9,
+        "result-old": limits.DOWNLOAD_SECONDS + 9,
         "older": 900,
         "newer": 800,
         "in use": 0,

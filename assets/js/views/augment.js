@@ -25,6 +25,9 @@ Lab.views.augment = (stage) => {
       if (!stage.changed("data", data)) return;
       stage.summary(Lab.stat(data.samples.length, "samples", "samples"), h("span", {}, `Seed ${settings.seed}`), stage.hint("Click a sample to enlarge it"));
       put(original, card(data.original, ["Original", `${data.original.width}×${data.original.height}`]));
+      const wide = data.samples[0].width > 1.45 * data.samples[0].height;
+      gallery.classList.toggle("wide", wide);
+      gallery.style.setProperty("--columns", wide ? 3 : 4);
       put(gallery, data.samples.map((sample) => card(sample, sample.drawn.length ? sample.drawn : ["Unchanged"])));
     },
   };

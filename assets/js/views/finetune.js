@@ -18,7 +18,7 @@ Lab.views.finetune = (stage) => {
     const square = { x: (picture.width - side) / 2, y: (picture.height - side) / 2, width: side, height: side };
     put(parts.heat, s("image", { href: heat, opacity: 0.55, ...square }), s("rect", { class: "lab-box thin", stroke: "#fff", ...square }));
     put(parts.models, names.map((name) => h("button.lab-chip.pick", { "aria-pressed": String(name === parts.model), onclick: () => { parts.model = name; stage.draw(); } }, name)),
-      h("span.lab-hint", {}, "Bright: what decided it"));
+      h("span.lab-hint", {}, chances[0][1] < 0.5 ? "Unsure: no class fits this picture well" : "Bright: what decided it"));
     put(parts.bars, chances.map(([name, chance]) => h("div", { style: `--share:${100 * chance}%` }, h("span", {}, name), h("b", {}, percent(chance, 1)))));
   }
 
