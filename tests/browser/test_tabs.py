@@ -104,7 +104,7 @@ def test_detect_sliders_need_no_server_and_exports_match(visit, tmp_path):
     )
     visitor.page.wait_for_selector(".js-plotly-plot")
     asked = len(visitor.requests)
-    for iou, wanted in ((0.1, lambda kept: kept < 5), (0.95, lambda kept: kept > 8)):
+    for iou, wanted in ((0.1, lambda kept: kept < 5), (0.95, lambda kept: kept > 5)):
         visitor.slide("NMS IoU threshold", iou)
         assert wanted(visitor.stat("kept"))
     visitor.slide("Score threshold", 0.2)

@@ -16,6 +16,7 @@ def test_everything_works_in_forked_workers_and_no_slider_calls_one(browser, dog
         assert "GPU call" not in app.log
         client, photo = app.client(), handle_file(dog.path)
         assert client.predict(photo, api_name="/segment")[1] == {"18": "dog"}
+        assert client.predict(photo, api_name="/detect")["detections"][0]["label"] == "dog"
         assert client.predict(photo, "street", api_name="/segment")[1]
         assert client.predict(photo, "owlvit", api_name="/detect")["detections"][0]["label"] == "dog"
         assert client.predict(photo, api_name="/classify")["label"] == "German shepherd"

@@ -112,7 +112,7 @@ Lab.views.detect = (stage) => {
       stage.summary(stat(data.candidates.length, "candidates", "candidates"), "→", stat(shown.length, "before NMS", "before"), "→", stat(kept.length, "kept", "kept"),
         stage.hint(kept.length ? "Hover or tap a box" : "Nothing scores that high: lower the score threshold"));
       stage.footer(stage.legend(Lab.byLabel(judged.filter((box) => box.kept)).map((group) => ({ ...group, note: group.members.length }))));
-      drawSide(parts, source, hidden);
+      drawSide(parts, { data, settings }, hidden);
     },
   };
 };
