@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import device, limits, pictures, tensors, vgg
+from pipelines import allocator, device, limits, pictures, tensors, vgg
 from pipelines.cache import remembered
 from pipelines.errors import LabError
 from pipelines.pictures import Picture
@@ -80,9 +80,8 @@ def _optimise(
         image = tensors.as_image((base + _resized(change, stages[-1].size))[0])
         return Frame(image, settings, torch.stack(history).tolist(), done, time.perf_counter() - began)
 
-    with device.releasing_memory(
-        frugal=not device.is_gpu() and base[0, 0].numel() * device.precision().itemsize > 2_200_000
-    ):
+    frugal = not device.is_gpu() and base[0, 0].numel() * device.precision().itemsize > 2_200_000
+    with device.releasing_memory(frugal):
         for stage in stages:
             targets = _targets(
                 content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision()
@@ -98,6 +97,8 @@ def _optimise(
                 pixels = descent.pixels.detach().requires_grad_()
                 terms = losses.terms(network, pixels, targets)
                 loss = terms @ weights
+                if frugal:
+                    allocator.trim()  # the backward pass is the peak
                 descent.step(loss.detach(), torch.autograd.grad(loss, pixels)[0].contiguous())
                 history.append(terms.detach().nan_to_num(0, 0, 0))
                 change, work = descent.pixels - small, work + stage.work / stage.steps
