@@ -114,6 +114,10 @@ def _truth(ask: Ask) -> Detections:
     return detect(ask.picture, DetectSettings()) if ask["boxes"] is None else read_boxes(ask["boxes"], ask.picture.size)
 
 
+def _match(anchors: torch.Tensor, truth: Detections, size: tuple[int, int]) -> labelling.Matches:
+    return labelling.match(anchors, truth.boxes / torch.tensor(size * 2))
+
+
 def _label(ask: Ask) -> Reply:
     """Every anchor that any threshold could make positive, so that the slider needs no server."""
     layout, truth = _layout(ask), _truth(ask)
@@ -121,7 +125,7 @@ def _label(ask: Ask) -> Reply:
     if not truth:
         return reply
     anchors = grid.multiscale(*layout)
-    matches = labelling.match(anchors, truth.boxes / torch.tensor(ask.picture.size * 2))
+    matches = _match(anchors, truth, ask.picture.size)
     level = torch.repeat_interleave(torch.tensor([each.count for each in layout[0]]))
     columns = [level, matches.box, matches.forced, matches.iou, *anchors.T, *matches.offsets.T]
     rows = torch.stack([column.double() for column in columns], dim=1)[matches.positive(THRESHOLD.low)]
@@ -168,10 +172,11 @@ def _export(ask: Ask, _: str, folder: Path) -> Path:
     if ask["view"] in ("pixel", "fit"):
         document |= _show(ask) | vars(settings)
     else:
-        anchors = grid.multiscale(*_layout(ask))
-        document |= {"levels": [vars(level) for level in _layout(ask)[0]], "anchors": anchors.tolist()}
+        layout = _layout(ask)
+        anchors = grid.multiscale(*layout)
+        document |= {"levels": [vars(level) for level in layout[0]], "anchors": anchors.tolist()}
         if ask["view"] == "label" and (truth := _truth(ask)):
-            matches = labelling.match(anchors, truth.boxes / torch.tensor(ask.picture.size * 2))
+            matches = _match(anchors, truth, ask.picture.size)
             labels, offsets = matches.targets(truth.classes, THRESHOLD.check(ask["threshold"]))
             document |= {
                 "threshold": ask["threshold"],

@@ -89,12 +89,11 @@ def _run(ask: Ask) -> Iterator[Reply]:
     verdict: Reply = {
         "notes": examples.notes[:20],
         "held_out": int(examples.held_out.sum()),
-        "total": len(examples.labels),
     }
-    weights = None
+    judged_epochs = 0
     for progress in fine_tune(examples, settings, recipes.parse(ask["recipe"] or "[]").steps):
-        if progress.weights and len(progress.epochs) != weights:
-            weights, size = len(progress.epochs), sum(each.nbytes for each in progress.weights.values())
+        if progress.weights and len(progress.epochs) != judged_epochs:
+            judged_epochs, size = len(progress.epochs), sum(each.nbytes for each in progress.weights.values())
             shelf.put(progress.classifier(settings.backbone, examples.classes), size, token)
             verdict |= {"edit": {"model": token}} | _verdict(examples, progress)
         curves = {

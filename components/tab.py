@@ -38,7 +38,6 @@ class Tab:
                     f"{self._script}.mount(element, props, watch, server, {{edit: () => trigger('edit'), "
                     "refresh: () => trigger('refresh'), run: () => trigger('run')})",
                     server_functions=[stop, *server_functions],
-                    elem_classes="lab-stage-host",
                 )
                 self._outbox = frontend.widget(f"{self._script}.listen(props, watch)", elem_classes="lab-unseen")
                 self._line = frontend.widget(f"{self._script}.listen(props, watch)", elem_classes="lab-line")
