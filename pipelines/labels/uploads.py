@@ -50,7 +50,7 @@ def read(paths: Iterable[str | Path], size: tuple[int, int] | None = None) -> Up
                     found += formats.read_coco(data)
                     continue
                 twins = sorted(images[stem], key=lambda twin: -len(set(twin.path.parts) & set(member.path.parts)))
-                known = pictures.measure(twins[0].open(limits.PICTURE_BYTES)) if twins else size
+                known = pictures.read_header(twins[0].open(limits.PICTURE_BYTES)).size if twins else size
                 if member.suffix == ".xml":
                     found.append(formats.read_voc(data, stem, known))
                 elif known:

@@ -154,3 +154,66 @@ def test_too_many_bytes(saved):
 def test_nan(saved):
     with pytest.raises(LabError, match="NaN"):
         open_picture(saved(Image.fromarray(np.array([[0, np.nan]], np.float32)), "a.tif"))
+
+
+@pytest.mark.parametrize("options", [{}, {"progressive": True}, {"restart_marker_rows": 1}], ids=str)
+def test_a_jpeg_without_its_end_marker_opens_unless_it_lacks_rows(saved, blotches, options):
+    whole = saved(blotches(4, (400, 160)), "whole.jpg", **options)
+    data = whole.read_bytes()
+    assert (pixels(saved(data[:-2], "a.jpg")) == pixels(whole)).all()
+    assert pictures.check(saved(data[:-2], "a.jpg")) == (400, 160)
+    last_restart = [data.rfind(b"\xff\xd0")] if "restart_marker_rows" in options else []
+    for end in [len(data) // 4, *last_restart, *([] if "progressive" in options else [len(data) - 60])]:
+        with pytest.raises(LabError, match="cut short"):
+            open_picture(saved(data[:end], "b.jpg"))
+
+
+BARS = np.array([[255, 255, 255], [200, 30, 30], [30, 160, 60], [118, 118, 118]])
+# From linear sRGB, as ITU-R BT.2087 and the CSS Color specification print them.
+TO_BT2020 = np.array([[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]])
+TO_P3 = np.array([[0.8225, 0.1775, 0], [0.0332, 0.9668, 0], [0.0171, 0.0724, 0.9105]])
+
+
+def pq(light):
+    power = (light @ TO_BT2020.T * 203 / 10_000) ** (2610 / 16384)
+    return ((3424 / 4096 + 2413 / 128 * power) / (1 + 2392 / 128 * power)) ** (2523 / 32)
+
+
+def hlg(light):
+    shown = light @ TO_BT2020.T * 0.203
+    scene = shown * (shown @ [0.2627, 0.678, 0.0593])[:, None] ** (-1 / 6)
+    return np.where(scene <= 1 / 12, np.sqrt(3 * scene), 0.17883 * np.log(np.abs(12 * scene - 0.28467)) + 0.55991)
+
+
+def display_p3(light):
+    return 1.055 * (light @ TO_P3.T) ** (1 / 2.4) - 0.055
+
+
+def bars(encode):
+    signal = encode(((BARS / 255 + 0.055) / 1.055) ** 2.4)
+    return np.tile(signal.clip(0, 1).repeat(32, 0), (32, 1, 1))
+
+
+@pytest.mark.parametrize(("encode", "primaries", "transfer"), [(pq, 9, 16), (hlg, 9, 18), (display_p3, 12, 13)])
+def test_heif_colours_named_by_code_points(tmp_path, encode, primaries, transfer):
+    samples = np.rint(bars(encode) * 65535).astype(np.uint16)
+    codes = {"color_primaries": primaries, "transfer_characteristics": transfer, "matrix_coefficients": 6}
+    heif = pillow_heif.from_bytes("RGB;16", (128, 32), samples.tobytes())
+    heif.save(path := tmp_path / "bars.heic", quality=-1, chroma=444, full_range_flag=1, **codes)
+    white, *others = pixels(path)[16, 16::32]
+    assert white.min() > 240
+    assert np.abs(others - BARS[1:]).max() <= 4
+
+
+def test_avif_colours_named_by_code_points(saved):
+    data = saved(Image.fromarray(np.rint(bars(display_p3) * 255).astype(np.uint8)), "a.avif", quality=100).read_bytes()
+    tagged = data.replace(b"colrnclx\0\x01", b"colrnclx\0\x0c")
+    assert np.abs(pixels(saved(tagged, "b.avif"))[16, 16::32] - BARS).max() <= 10  # untagged, 50 off
+
+
+def test_a_clean_copy_is_upright_and_bare(saved, blotches):
+    plain, exif = saved(blotches(0), "plain.jpg").read_bytes(), Image.Exif()
+    assert pictures.clean_copy(plain) == (".jpg", plain)
+    exif[0x0112], exif[0x010F] = 6, "A camera"
+    suffix, data = pictures.clean_copy(saved(blotches(0), "turned.jpg", exif=exif).read_bytes())
+    assert (suffix, Image.open(saved(data, "copy.jpg")).size, b"A camera" in data) == (".jpg", (32, 48), False)
