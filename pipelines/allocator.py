@@ -4,6 +4,7 @@ By default it maps each large tensor afresh, and the page faults then cost as mu
 """
 
 import ctypes
+import gc
 import platform
 
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8  # from <malloc.h>
@@ -16,6 +17,13 @@ def configure(reuse: bool) -> None:
         _glibc.mallopt(_TRIM_THRESHOLD, (1024 if reuse else 200) << 20)
         _glibc.mallopt(_MMAP_THRESHOLD, (160 if reuse else 30) << 20)
         _glibc.mallopt(_ARENA_MAX, 1)  # other arenas cap a block at 64 MB, and each hoards its own free memory
+
+
+def settle_collector() -> None:
+    """Python's collector would walk all that torch and Gradio have made, again and again, while labels are read."""
+    gc.collect()
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def trim() -> None:

@@ -1,63 +1,117 @@
-"""Reading uploads that may be zips. Members are read into memory: nothing is ever unpacked to disk."""
+"""Loose files, zips and folders as one list of files. Nothing is ever unpacked to disk."""
 
-import io
+import os
+import re
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path, PurePosixPath
+from pathlib import Path
+from typing import IO
 
-from pipelines import limits
+from pipelines import limits, text
 from pipelines.errors import LabError
+from pipelines.notes import Notes
 from pipelines.settings import quote
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_UTF8_FLAG, _PASSWORD_FLAG = 0x800, 0x1
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True, eq=False)
 class Member:
-    """A loose file, or one inside a zip."""
+    """A loose file, or one in a folder or a zip. A zip stays open for as long as any of its members is kept."""
 
-    path: PurePosixPath
+    folders: tuple[str, ...]
+    name: str
+    stem: str
+    suffix: str  # in lower case
     size: int
-    _read: Callable[[], bytes]
+    _open: Callable[[], IO[bytes]]
 
-    @property
-    def suffix(self) -> str:
-        return self.path.suffix.lower()
+    def __str__(self) -> str:
+        return "/".join((*self.folders, self.name))
 
-    def open(self, limit: int) -> io.BytesIO:
+    @contextmanager
+    def stream(self, limit: int) -> Iterator[IO[bytes]]:
         if self.size > limit:
             raise LabError(f"The file is over the limit of {limit // limits.MB} MB.")
         try:
-            return io.BytesIO(self._read())
+            with self._open() as stream:
+                yield stream
         except (zipfile.BadZipFile, zlib.error, NotImplementedError, EOFError, OSError) as error:
             raise LabError("The file is damaged, or packed by a method other than plain zip.") from error
 
+    def read(self, limit: int) -> bytes:
+        with self.stream(limit) as stream:
+            return stream.read()
 
-@contextmanager
-def members(paths: Iterable[str | Path]) -> Iterator[list[Member]]:
-    """The given files, each zip replaced by what it holds, less the litter that desktops leave."""
+
+def members(paths: Iterable[str | Path], notes: Notes) -> list[Member]:
+    """In order of their paths, less the litter that desktops leave. Each of several zips counts as a folder."""
+    given = [Path(path) for path in paths]
     found = []
-    with ExitStack() as stack:
-        for path in map(Path, paths):
-            if not path.is_file():
-                raise LabError("Your upload has expired on the server; add it again. Your settings are kept.")
-            with path.open("rb") as file:
-                zipped = file.read(2) == b"PK" or path.suffix.lower() == ".zip"
-            if zipped:
-                archive = stack.enter_context(_open_zip(path))
-                found += [
-                    Member(_name(entry), entry.file_size, partial(archive.read, entry))
-                    for entry in archive.infolist()
-                    if not entry.filename.endswith(("/", "\\"))
-                ]
-            else:
-                found.append(Member(PurePosixPath(path.name), path.stat().st_size, path.read_bytes))
-        yield sorted((member for member in found if not _is_litter(member.path)), key=lambda member: member.path)
+    for path in given:
+        if not path.exists():
+            raise LabError("Your upload has expired on the server; add it again. Your settings are kept.")
+        if path.is_dir() or _is_zip(path):
+            enclosing = f"{path.stem}/" if len(given) > 1 else ""
+            inside = _in_folder(path) if path.is_dir() else _in_zip(path, notes)
+            found += [_member(enclosing + name, size, opener) for name, size, opener in inside]
+        else:
+            found.append(_member(path.name, path.stat().st_size, partial(_open_file, path)))
+    return sorted(filter(None, found), key=lambda member: (member.folders, member.name))
+
+
+def _member(path: str, size: int, opener: Callable[[], IO[bytes]]) -> Member | None:
+    parts = [part for part in unicodedata.normalize("NFC", path).replace("\\", "/").split("/") if part not in "."]
+    if not parts or any(part[0] == "." or part.lower() in _LITTER for part in parts):
+        return None
+    stem, suffix = os.path.splitext(parts[-1])
+    return Member(tuple(parts[:-1]), parts[-1], stem, suffix.lower(), size, opener)
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _is_zip(path: Path) -> bool:
+    with path.open("rb") as file:
+        return path.suffix.lower() == ".zip" or (file.read(4) == b"PK\x03\x04" and path.suffix.lower() != ".xlsx")
+
+
+def _in_folder(folder: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]]]]:
+    for path in folder.rglob("*"):
+        if path.is_file():
+            yield path.relative_to(folder).as_posix(), path.stat().st_size, partial(_open_file, path)
+
+
+def _in_zip(path: Path, notes: Notes) -> Iterator[tuple[str, int, Callable[[], IO[bytes]]]]:
+    archive = _open_zip(path)
+    entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
+    names = _unflagged_names(entries, notes)
+    for entry in entries:
+        yield names.get(entry, entry.filename), entry.file_size, partial(archive.open, entry)
+
+
+def _unflagged_names(entries: list[zipfile.ZipInfo], notes: Notes) -> dict[zipfile.ZipInfo, str]:
+    """Names that state no encoding: UTF-8 from macOS and Linux, a code page from Windows. One holds for them all."""
+    unflagged = [entry for entry in entries if not entry.flag_bits & _UTF8_FLAG and not entry.filename.isascii()]
+    parts = sorted({part for entry in unflagged for part in re.split("[/\n]", entry.filename) if not part.isascii()})
+    try:
+        decoded = text.decode("\n".join(parts).encode("cp437"), text.IN_ZIP_NAMES)  # zipfile read them as cp437
+    except UnicodeEncodeError:  # from Python 3.12, it finds the Unicode names that 7-Zip and WinRAR add
+        return {}
+    if decoded.guessed:
+        notes.say(
+            f"The zip's names are not in UTF-8, so their encoding was guessed as {decoded.guessed}. "
+            "If a class's name looks wrong, rename it."
+        )
+    meant = dict(zip(parts, decoded.text.split("\n"), strict=False))
+    return {entry: "/".join(meant.get(part, part) for part in entry.filename.split("/")) for entry in unflagged}
 
 
 def _open_zip(path: Path) -> zipfile.ZipFile:
@@ -68,35 +122,19 @@ def _open_zip(path: Path) -> zipfile.ZipFile:
     except (zipfile.BadZipFile, UnicodeDecodeError, NotImplementedError) as error:
         raise LabError(f"{quote(path.name)} is not a zip, or is cut short; zip the folders again.") from error
     entries = [entry for entry in archive.infolist() if not entry.is_dir()]
-    fault = (
-        (len(entries) > limits.ARCHIVE_FILES and f"holds more than the limit of {limits.ARCHIVE_FILES:,} files")
-        or (
-            sum(entry.file_size for entry in entries) > limits.UNPACKED_BYTES
-            and f"unpacks to more than the limit of {limits.UNPACKED_BYTES / 1e9:g} GB"
-        )
-        or (any(entry.flag_bits & 1 for entry in entries) and "has a password; zip it again without one")
-    )
-    if fault:
-        archive.close()
-        raise LabError(f"The archive {fault}.")
+    if len(entries) > limits.ARCHIVE_FILES:
+        raise LabError(f"The archive holds more than the limit of {limits.ARCHIVE_FILES:,} files.")
+    if sum(entry.file_size for entry in entries) > limits.UNPACKED_BYTES:
+        raise LabError(f"The archive unpacks to more than the limit of {limits.UNPACKED_BYTES / 1e9:g} GB.")
+    if any(entry.flag_bits & _PASSWORD_FLAG for entry in entries):
+        raise LabError("The archive has a password; zip it again without one.")
     return archive
-
-
-def _name(entry: zipfile.ZipInfo) -> PurePosixPath:
-    name = entry.filename
-    if not entry.flag_bits & 0x800 and entry.create_system != 0:
-        # macOS and Linux write UTF-8 names without setting the flag that says so.
-        name = name.encode("cp437", "replace").decode(errors="backslashreplace")
-    return PurePosixPath(unicodedata.normalize("NFC", name.replace("\\", "/")))
-
-
-def _is_litter(path: PurePosixPath) -> bool:
-    return any(part.startswith(".") or part.lower() in _LITTER for part in path.parts) or not path.parts
 
 
 def bundle(path: Path, files: Iterable[tuple[str, bytes | str]]) -> Path:
     """Add (name, contents) pairs to a zip, making it if need be."""
     with zipfile.ZipFile(path, "a") as archive:
         for name, contents in files:
-            archive.writestr(name, contents, zipfile.ZIP_DEFLATED if isinstance(contents, str) else zipfile.ZIP_STORED)
+            packing = zipfile.ZIP_DEFLATED if isinstance(contents, str) else zipfile.ZIP_STORED
+            archive.writestr(name, contents, packing, compresslevel=1)
     return path

@@ -8,6 +8,7 @@ ARCHIVE_BYTES = 1000 * MB
 UNPACKED_BYTES = 2000 * MB
 ARCHIVE_FILES = 20_000
 LABEL_FILE_BYTES = 200 * MB
+LABEL_BYTES = 500 * MB  # of all the label files in one upload
 MODEL_FILE_BYTES = 200 * MB
 
 WORKING_SIDE = 1536  # the long side at which a picture is kept in memory and shown

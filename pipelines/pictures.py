@@ -20,7 +20,8 @@ from pipelines.errors import LabError
 Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
 
 SUFFIXES = {
-    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif",
+    ".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".avif", ".heic", ".heif", ".hif",
+    ".tif", ".tiff", ".bmp", ".gif",
 }  # fmt: skip
 _TOO_MANY_PIXELS = f"The picture is over the limit of {limits.PICTURE_PIXELS // 10**6} megapixels; scale it down."
 _HARMLESS = {"jfif", "jfif_version", "jfif_unit", "jfif_density", "dpi", "progressive", "progression", "aspect"}
@@ -104,9 +105,11 @@ def decode(source: Path | IO[bytes], side: int | None = None) -> Image.Image:
         return decoding.upright_srgb(file, stream, side)
 
 
-def clean_copy(data: bytes) -> tuple[str, bytes]:
+def clean_copy(source: Path | IO[bytes]) -> tuple[str, bytes]:
     """A suffix and a file that every tool reads alike: upright sRGB with no metadata. A plain file stays as it is."""
-    with _opened(io.BytesIO(data)) as (file, stream):
+    with _opened(source) as (file, stream):
+        stream.seek(0)
+        data = stream.read()
         lossy = file.format in ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
         if file.format == "JPEG" and file.mode == "RGB" and file.info.keys() <= _HARMLESS and data[-2:] == b"\xff\xd9":
             return ".jpg", data

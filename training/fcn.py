@@ -12,7 +12,7 @@ from training.windows import Pictures
 
 def class_map(masked: masks.Masked) -> np.ndarray:
     classes = np.zeros(256, np.uint8)
-    classes[1 : len(masked.things) + 1] = crops.class_hints([thing.name for thing in masked.things]).numpy()
+    classes[1 : len(masked.objects) + 1] = crops.class_hints([thing.name for thing in masked.objects]).numpy()
     classes[VOID] = VOID
     return classes[masked.instances]
 

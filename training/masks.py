@@ -1,22 +1,23 @@
 """The pictures with instance masks that the object DeconvNet and FCN learn from."""
 
 import argparse
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from pipelines.labels import datasets
-from pipelines.labels.record import Thing
+from pipelines.labels.record import Annotation
 from pipelines.pictures import read_label_map
 from pipelines.segment import crops
+from training import datasets
 
 
 @dataclass(frozen=True)
 class Masked:
     path: Path
-    instances: np.ndarray  # thing i is i + 1
-    things: tuple[Thing, ...]
+    instances: np.ndarray  # object i is i + 1
+    objects: Sequence[Annotation]
     source: int  # the hint that says who drew the masks; 0 for VOC's annotators
 
 
@@ -31,7 +32,7 @@ def gather(options: argparse.Namespace) -> list[Masked]:
     found = [Masked(s.path, *datasets.voc_instances(s), 0) for s in datasets.voc(options.voc, "Segmentation", "train")]
     for sample in datasets.voc(options.voc, "Main", "train") if options.masks else []:
         if (path := options.masks / f"{sample.path.stem}.png").exists():
-            found.append(Masked(sample.path, read_label_map(path), sample.labels.things, crops.MODEL_LABELLED))
+            found.append(Masked(sample.path, read_label_map(path), sample.labels.objects, crops.MODEL_LABELLED))
     for sample in datasets.coco(options.coco, "train") if options.coco else []:
-        found.append(Masked(sample.path, sample.labels.instance_map(), sample.labels.things, crops.POLYGON))
+        found.append(Masked(sample.path, datasets.coco_instances(sample), sample.labels.objects, crops.POLYGON))
     return found

@@ -44,7 +44,7 @@ def main() -> None:
     rows = []
     for index, each in enumerate(masked):
         areas = np.bincount(each.instances.ravel(), minlength=256)[1:]
-        for number, (thing, area) in enumerate(zip(each.things, areas, strict=False), 1):
+        for number, (thing, area) in enumerate(zip(each.objects, areas, strict=False), 1):
             if area >= FEWEST_PIXELS:
                 weight = (
                     SOURCE_WEIGHT[each.source] * min(1, area / 4000) ** 0.4 * (0.6 if thing.name == "person" else 1)

@@ -14,7 +14,7 @@ from transformers import SamModel
 
 from pipelines import boxes, device, models, pictures, tensors
 from pipelines.classes import VOID
-from pipelines.labels import datasets
+from training import datasets
 
 REPO, SIDE = "facebook/sam-vit-base", 1024
 
@@ -40,7 +40,7 @@ def masks(image: Image.Image, prompts: Tensor, several: bool = False) -> tuple[T
 
 def instance_map(sample: datasets.Sample) -> np.ndarray:
     """Thing i is i + 1. Of SAM's three masks it takes the one that best fills the true box; if none does, void."""
-    truth = torch.tensor([thing.box for thing in sample.labels.things])
+    truth = torch.tensor([thing.box for thing in sample.labels.objects])
     options, trust = (each.cpu() for each in masks(pictures.over_white(pictures.decode(sample.path)), truth, True))
     instances = np.zeros(options.shape[-2:], np.uint8)
     for index in boxes.sizes(truth).prod(1).argsort(descending=True).tolist():

@@ -12,10 +12,10 @@ import torch
 from pipelines import classes, models
 from pipelines.detect.detectors import DetectSettings, candidates
 from pipelines.detect.suppression import survivors
-from pipelines.labels import datasets
 from pipelines.pictures import open_picture
-from pipelines.segment import comparison, objects, scoring, street
+from pipelines.segment import comparison, label_maps, objects, scoring, street
 from pipelines.segment.merging import Masks
+from training import datasets
 from training.metrics import average_precision
 
 
@@ -53,7 +53,7 @@ def score_objects(voc: Path) -> None:
                 own_masks(objects.segment(picture, boxes=json.dumps(rows), detector=False)), instances
             )
     for name, total in counts.items():
-        report(f"{name} mIoU", scoring.class_iou(total, scoring.VOC_NAMES))
+        report(f"{name} mIoU", scoring.class_iou(total, label_maps.VOC_NAMES))
     for name, values in ious.items():
         print(f"Mask IoU from the true box {name}: {100 * mean(values):.1f} over {len(values)} objects")
 

@@ -12,8 +12,7 @@ from pipelines import boxes, device
 from pipelines.anchors.labelling import match
 from pipelines.classes import VOC
 from pipelines.detect import ssd
-from pipelines.labels import datasets
-from training import loop
+from training import datasets, loop
 from training.windows import Pictures, random_mirror, uniform
 
 
@@ -45,7 +44,7 @@ def main() -> None:
     parser.add_argument("voc", type=Path, help="a VOCdevkit year folder")
     options = parser.parse_args()
     samples = datasets.voc(options.voc, "Main", "train")
-    store, things = Pictures([sample.path for sample in samples]), [sample.labels.things for sample in samples]
+    store, things = Pictures([sample.path for sample in samples]), [sample.labels.objects for sample in samples]
     truth = pad_sequence([torch.tensor([t.box for t in each], dtype=torch.float32) for each in things], True)
     classes = pad_sequence([torch.tensor([VOC.index(t.name) for t in each]) for each in things], True)
     truth, classes, anchors = (each.to(device.current()) for each in (truth, classes, ssd.ANCHORS))

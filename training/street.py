@@ -5,9 +5,8 @@ from pathlib import Path
 import torch
 
 from pipelines.classes import STREET
-from pipelines.labels import datasets
 from pipelines.segment import deconvnet
-from training import loop, scenes
+from training import datasets, loop, scenes
 from training.windows import Pictures
 
 

@@ -11,7 +11,8 @@ import numpy as np
 
 from pipelines.anchors import grid
 from pipelines.errors import LabError
-from pipelines.labels.record import Labelled
+from pipelines.labels.record import LabelledImage
+from pipelines.settings import quote
 
 COVERED = 0.5
 ROUNDS, POPULATION, ELITE = 30, 96, 12
@@ -24,17 +25,25 @@ class Fit:
     coverage: float
     mean_iou: float
 
+    def document(self) -> dict[str, object]:
+        numbers = {"sizes": self.level.sizes, "ratios": self.level.ratios}
+        shapes = self.shapes.astype(float).round(5).tolist()
+        return {**numbers, "shapes": shapes, "coverage": self.coverage, "mean_iou": self.mean_iou}
 
-def box_shapes(pictures: Sequence[Labelled], preset: str) -> np.ndarray:
+
+def box_shapes(images: Sequence[LabelledImage], preset: str) -> np.ndarray:
     """(N, 2) widths and heights in the preset's units: d2l measures both against the picture's height."""
-    shapes = [
-        ((x2 - x1) / (each.height if preset == "d2l" else each.width), (y2 - y1) / each.height)
-        for each in pictures
-        for x1, y1, x2, y2 in (thing.box for thing in each.things)
-    ]
-    if not shapes:
+    corners, units = [], []
+    for image in images:
+        if boxes := [annotation.box for annotation in image.objects]:
+            if image.size is None:
+                raise LabError(f"The labels don't say how large {quote(image.file)} is; add it, or type the size.")
+            corners += boxes
+            units += [(image.size[1] if preset == "d2l" else image.size[0], image.size[1])] * len(boxes)
+    if not corners:
         raise LabError("The labels hold no boxes to fit anchors to.")
-    return np.array(shapes, np.float32)
+    starts, ends = np.hsplit(np.array(corners), 2)
+    return ((ends - starts) / units).astype(np.float32)
 
 
 def assess(level: grid.Level, shapes: np.ndarray, preset: str) -> Fit:

@@ -1,11 +1,11 @@
-"""Reading class folders, and holding pictures out so that none of them, nor a copy, reaches training."""
+"""A classifier's examples, held out so that none of them, nor a copy, reaches training."""
 
+import io
 import os
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
@@ -13,16 +13,28 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import archives, limits, pictures, tensors
+from pipelines import limits, pictures, tensors
 from pipelines.archives import Member
 from pipelines.cache import remembered
 from pipelines.errors import LabError
 from pipelines.finetune import networks
+from pipelines.labels import layout, reading
+from pipelines.labels.record import PictureFile
+from pipelines.notes import Notes
 from pipelines.settings import quote
 
 HELD_OUT_SHARE = 0.2
 SAME_PICTURE = 2.5  # root-mean-square difference of 14x14 thumbnails, out of 255
-_TRAIN, _HELD_OUT = {"train", "training"}, {"val", "valid", "validation", "test", "testing"}
+THUMBNAILS = 8  # of each class
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where a set's pictures come from."""
+
+    archive: str | Path | None = None  # of class folders
+    added: Sequence[tuple[str, Sequence[str]]] = ()  # a class's name and files
+    renamed: Mapping[str, str] = field(default_factory=dict)  # a class that is renamed to nothing is left out
 
 
 @dataclass(frozen=True)
@@ -34,118 +46,101 @@ class Examples:
     notes: tuple[str, ...]  # what was skipped, and why
 
 
-def read(archive: str | Path | None, added: Mapping[str, Sequence[str]], seed: int) -> Examples:
-    """A zip of class folders, with or without train/ and val/, and any pictures `added` class by class."""
-    notes: list[str] = []
-    with _opened(archive, added, notes) as found:
-        entries = _at_most(found, limits.TRAINING_PICTURES, seed, notes)
-        with ThreadPoolExecutor(os.cpu_count()) as pool:
-            decoded = list(pool.map(_decode, (member for _, member, _ in entries)))
-    notes += [result for result in decoded if isinstance(result, str)]
-    rows = [
-        (name, held, pixels)
-        for (name, _, held), pixels in zip(entries, decoded, strict=True)
-        if isinstance(pixels, Tensor)
-    ]
+@dataclass(frozen=True)
+class Preview:
+    """A set as it was understood, before most of its pictures are decoded. Classes have their first names."""
+
+    counts: dict[str, int]
+    thumbnails: dict[str, list[Image.Image]]
+    splits: dict[str, int]
+    notes: tuple[str, ...]
+
+
+def read(sources: Sources, seed: int) -> Examples:
+    notes = Notes()
+    found: dict[str, list[PictureFile]] = defaultdict(list)
+    for name, files in _files_by_class(sources, notes).items():
+        if new_name := sources.renamed.get(name, name):
+            found[new_name] += files
+    entries = _at_most(found, limits.TRAINING_PICTURES, seed, notes)
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        decoded = list(pool.map(lambda entry: _decode(entry[1].member, notes), entries))
+    rows = [(name, file, pixels) for (name, file), pixels in zip(entries, decoded, strict=True) if pixels is not None]
     classes = tuple(sorted({name for name, _, _ in rows}))
-    notes += [
-        f"The class {quote(name)} has no readable pictures, and was left out."
-        for name in sorted(found.keys() - set(classes))
-    ]
+    for name in sorted(found.keys() - set(classes)):
+        notes.say(f"The class {quote(name)} has no readable pictures, and was left out.")
     if len(classes) < 2:
         which = f"only {quote(classes[0])} has pictures" if classes else "no class folder with pictures was found"
-        raise LabError(f"Fine-tuning needs at least two classes, each a folder of pictures, but {which}.")
+        raise _refusal(f"Fine-tuning needs at least two classes, each a folder of pictures, but {which}.", notes)
     pixels, labels = torch.stack([row[2] for row in rows]), torch.tensor([classes.index(row[0]) for row in rows])
-    held_out, kept = _split(_copies(pixels), labels, torch.tensor([row[1] for row in rows]), classes, seed)
-    if dropped := int((~kept).sum()):
-        notes.append(f"Training pictures left out for being copies of held-out ones: {dropped:,}.")
-    return Examples(classes, pixels[kept], labels[kept], held_out[kept], tuple(notes))
+    given = torch.tensor([file.split in ("val", "test") for _, file, _ in rows])
+    held_out, kept = _split(_copies(pixels), labels, given, classes, seed)
+    notes.count("Training pictures left out for being copies of held-out ones", int((~kept).sum()))
+    return Examples(classes, pixels[kept], labels[kept], held_out[kept], notes.lines())
 
 
-@remembered(50, key=lambda archive, added, count: (archive, str(added), count))
-def glance(
-    archive: str | Path | None, added: Mapping[str, Sequence[str]], count: int
-) -> list[tuple[str, int, list[Image.Image]]]:
-    """Each class's name, its number of files and thumbnails of up to `count` of them, without reading the rest."""
-    with _opened(archive, added, []) as found:
-        count = max(1, min(count, 100 // max(1, len(found))))
-        firsts = {
-            name: [_decode(member) for member, _ in members[:: max(1, len(members) // count)][:count]]
-            for name, members in found.items()
-        }
-    return [
-        (
-            name,
-            len(found[name]),
-            [tensors.as_image(each / 255).reduce(2) for each in firsts[name] if isinstance(each, Tensor)],
-        )
-        for name in sorted(found)
-    ]
+@remembered(50, key=lambda sources: str((sources.archive, sources.added)))
+def preview(sources: Sources) -> Preview:
+    """It refuses a set in which nothing can be read."""
+    notes = Notes()
+    found = dict(sorted(_files_by_class(sources, notes).items()))
+    count, thumbnails = max(1, min(THUMBNAILS, 100 // max(1, len(found)))), {}
+    for name, files in found.items():
+        decoded = (_decode(file.member, notes) for file in files[:: max(1, len(files) // count)][:count])
+        thumbnails[name] = [tensors.as_image(each / 255).reduce(2) for each in decoded if each is not None]
+    if not any(thumbnails.values()):
+        raise _refusal("No class folders with readable pictures were found; zip a folder for each class.", notes)
+    splits = Counter(file.split for files in found.values() for file in files if file.split)
+    return Preview({name: len(files) for name, files in found.items()}, thumbnails, dict(splits), notes.lines())
 
 
-@contextmanager
-def _opened(
-    archive: str | Path | None, added: Mapping[str, Sequence[str]], notes: list[str]
-) -> Iterator[dict[str, list[tuple[Member, bool]]]]:
-    """Each class's files, and whether each is in a held-out folder."""
-    with ExitStack() as stack:
-        found = _sort_into_classes(stack.enter_context(archives.members([archive])), notes) if archive else {}
-        for name, paths in added.items():
-            found.setdefault(name, []).extend(
-                (member, False) for member in stack.enter_context(archives.members(paths))
-            )
-        if len(found) > limits.CLASSES:
-            raise LabError(f"There are {len(found):,} classes, over the limit of {limits.CLASSES}.")
-        yield found
+def _refusal(sentence: str, notes: Notes) -> LabError:
+    return LabError(" ".join([sentence, *notes.lines()[:2]]))
 
 
-def _sort_into_classes(members: list[Member], notes: list[str]) -> dict[str, list[tuple[Member, bool]]]:
-    """A class is the first folder, after any enclosing ones and a split's name, in which the pictures part ways."""
-    images = [member for member in members if member.suffix in pictures.SUFFIXES or not member.suffix]
-    notes += [
-        f"{quote(m.path)} was skipped. It is not a picture."
-        for m in members
-        if m.suffix and m.suffix not in pictures.SUFFIXES
-    ]
-    folders = [[part for part in m.path.parts[:-1] if part.lower() not in _TRAIN | _HELD_OUT] for m in images]
-    deepest = max(map(len, folders), default=0)
-    depth = next(
-        (n for n in range(deepest) if len({parts[n] for parts in folders if parts[n:]}) > 1), max(deepest - 1, 0)
-    )
+def _files_by_class(sources: Sources, notes: Notes) -> dict[str, list[PictureFile]]:
     found = defaultdict(list)
-    for member, parts in zip(images, folders, strict=True):
-        if parts[depth:]:
-            found[parts[depth]].append((member, any(part.lower() in _HELD_OUT for part in member.path.parts[:-1])))
-        else:
-            notes.append(f"{quote(member.path)} was skipped. It is in no class folder.")
-    return dict(found)
+    for name, paths in ([(None, [sources.archive])] if sources.archive else []) + list(sources.added):
+        dataset = reading.read(paths)
+        for note in dataset.notes:
+            notes.say(note)
+        if name is None and dataset.images and all(layout.is_no_class(each.folder_class) for each in dataset.pictures):
+            raise LabError(f"This set has {dataset.formats[0]} boxes; a classifier needs a folder for each class.")
+        for file in dataset.pictures:
+            if label := name or file.folder_class:
+                found[label].append(file)
+            else:
+                notes.skip(file.member, "A picture must be in a class's folder.")
+    if len(found) > limits.CLASSES:
+        raise LabError(f"There are {len(found):,} classes, over the limit of {limits.CLASSES}.")
+    return found
 
 
 def _at_most(
-    found: dict[str, list[tuple[Member, bool]]], total: int, seed: int, notes: list[str]
-) -> list[tuple[str, Member, bool]]:
+    found: Mapping[str, list[PictureFile]], total: int, seed: int, notes: Notes
+) -> list[tuple[str, PictureFile]]:
     """A random sample that trims the largest classes first."""
     sizes = [len(each) for each in found.values()]
     cap = next(
         n for n in range(min(total, max(sizes, default=0)), -1, -1) if sum(min(n, size) for size in sizes) <= total
     )
     if cap < max(sizes, default=0):
-        notes.append(f"To stay within {total:,} pictures, at most {cap:,} of each class were used.")
+        notes.say(f"To stay within {total:,} pictures, at most {cap:,} of each class were used.")
     random = torch.Generator().manual_seed(seed)
     return [
-        (name, members[index][0], members[index][1])
-        for name, members in found.items()
-        for index in sorted(torch.randperm(len(members), generator=random)[:cap].tolist())
+        (name, files[index])
+        for name, files in found.items()
+        for index in sorted(torch.randperm(len(files), generator=random)[:cap].tolist())
     ]
 
 
-def _decode(member: Member) -> Tensor | str:
+def _decode(member: Member, notes: Notes) -> Tensor | None:
     try:
-        return networks.square(
-            pictures.over_white(pictures.decode(member.open(limits.PICTURE_BYTES), 4 * networks.SIDE))
-        )
+        image = pictures.decode(io.BytesIO(member.read(limits.PICTURE_BYTES)), 4 * networks.SIDE)
     except LabError as error:
-        return f"{quote(member.path)} was skipped. {error}"
+        notes.skip(member, error)
+        return None
+    return networks.square(pictures.over_white(image))
 
 
 def _copies(pixels: Tensor) -> Tensor:

@@ -13,7 +13,7 @@ from torch.nn import functional as F
 
 from pipelines import device, resnet, tensors
 from pipelines.augment import gallery
-from pipelines.augment.recipes import Step
+from pipelines.augment.recipes import GallerySettings, Step
 from pipelines.errors import LabError
 from pipelines.finetune import networks
 from pipelines.finetune.classifier import Classifier
@@ -177,7 +177,7 @@ def _train(
 def _augmented(pictures: Tensor, recipe: tuple[Step, ...], random: torch.Generator) -> Tensor:
     varied = []
     for picture in pictures:
-        draw = gallery.GallerySettings(1, int(torch.randint(2**31, (), generator=random)))
+        draw = GallerySettings(1, int(torch.randint(2**31, (), generator=random)))
         (sample,) = gallery.samples(gallery.Sample(tensors.as_image(picture / 255)), recipe, draw)
         varied.append(networks.square(sample.image))
     return torch.stack(varied)

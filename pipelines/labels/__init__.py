@@ -1,1 +1,1 @@
-"""Reading labelled data: COCO, VOC and YOLO files."""
+"""Data sets: one reader for whatever visitors bring, and a writer for each format of the field."""

@@ -1,77 +1,112 @@
-"""One picture's labels, whatever format they came in."""
+"""A data set, whatever format it came in."""
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-import numpy as np
-from PIL import Image, ImageDraw
+from msgspec import Raw, Struct
+from msgspec.structs import replace
 
-from pipelines.errors import LabError
-from pipelines.settings import quote
+from pipelines.archives import Member
+from pipelines.boxes import Detections
+
+Box = tuple[float, float, float, float]
+Size = tuple[int, int]
+
+LARGEST_SIDE = 1_000_000
+FRACTIONS: Size = (1, 1)  # the size of a picture whose labels are still fractions of it
 
 
-@dataclass(frozen=True, slots=True)
-class Thing:
-    """A labelled object. Its box is in pixels, counted from 0, inside the picture."""
+# Structs, since they are made and freed several times as fast as dataclasses, and a set may hold a million.
+class Annotation(Struct, frozen=True, gc=False):
+    """A labelled object. Its box is corners in pixels, counted from 0."""
 
     name: str
-    box: tuple[float, float, float, float]
+    box: Box
+    class_id: int | None = None  # the source's own; in a `Dataset`, always one of its `classes`
+    score: float | None = None  # of a prediction
+    mask: Raw | None = None  # COCO's `segmentation` as JSON text, which masks.py parses when it is used
+    area: float | None = None  # as the source gave it
+    crowd: bool = False  # a region to ignore, not an object
     difficult: bool = False
-    outline: Any = None  # as in COCO: a list of flat polygons, or a run-length encoding
 
 
-@dataclass(frozen=True)
-class Labelled:
-    file: str
-    width: int
-    height: int
-    things: tuple[Thing, ...]
-    clipped: int = 0  # how many boxes reached outside the picture
+class LabelledImage(Struct, frozen=True):
+    file: str  # as the labels name it
+    size: Size | None
+    annotations: Sequence[Annotation]
+    id: int | str | None = None  # the source's own
+    split: str | None = None  # train, val or test
+    picture: Member | None = None  # if it came with its labels
+    aliases: tuple[str, ...] = ()  # other names that the picture may have
 
-    def instance_map(self) -> np.ndarray:
-        """(H, W) uint8 in which thing i's outline is filled with i + 1. Smaller things lie on top."""
-        instances = np.zeros((self.height, self.width), np.uint8)
-        for index, thing in sorted(enumerate(self.things), key=lambda each: -area(each[1].box)):
-            if thing.outline:
-                instances[self._fill(thing.outline)] = index + 1
-        return instances
+    @property
+    def objects(self) -> list[Annotation]:
+        return [annotation for annotation in self.annotations if not annotation.crowd]
 
-    def _fill(self, outline: Any) -> np.ndarray:
-        if isinstance(outline, dict):
-            from pycocotools import mask  # here, so that a bare GPU host can train without it
-
-            if outline.get("size") != [self.height, self.width]:
-                raise LabError(f"A mask of {quote(self.file)} is not of that picture's size.")
-            packed = isinstance(outline["counts"], str)
-            return mask.decode(outline if packed else mask.frPyObjects(outline, self.height, self.width)) > 0
-        image = Image.new("1", (self.width, self.height))
-        for polygon in outline:
-            if len(polygon) >= 6:
-                ImageDraw.Draw(image).polygon([value - 0.5 for value in polygon], fill=1)
-        return np.asarray(image)
+    def detections(self) -> Detections:
+        objects = self.objects
+        scores = [1.0 if each.score is None else each.score for each in objects]
+        return Detections.of([each.box for each in objects], [each.name for each in objects], scores)
 
 
-def area(box: Sequence[float]) -> float:
-    return (box[2] - box[0]) * (box[3] - box[1])
+class LabelFile(Struct, frozen=True):
+    """What a format's reader makes of one file."""
+
+    format: str
+    images: Sequence[LabelledImage]
+    classes: Mapping[int, str] = {}  # that it lists, by id
+    info: Mapping[str, Any] = {}  # COCO's, which credits whoever made the labels
 
 
-def tidy(file: str, width: float, height: float, things: Sequence[Thing]) -> Labelled:
-    """Clip boxes to the picture, and drop those with nothing left."""
-    if not (1 <= width < 1e6 and 1 <= height < 1e6):
-        raise LabError(f"The labels of {quote(file)} give no picture size; add its width and height.")
-    kept, clipped = [], 0
-    for thing in things:
-        x1, y1, x2, y2 = thing.box
-        if not math.isfinite(x1 + y1 + x2 + y2):
-            raise LabError(f"A box of {quote(file)} has a corner that is not a number.")
-        box = max(min(x1, x2), 0), max(min(y1, y2), 0), min(max(x1, x2), width), min(max(y1, y2), height)
-        if box[2] > box[0] and box[3] > box[1]:
-            clipped += box != thing.box
-            kept.append(thing if box == thing.box else Thing(thing.name, box, thing.difficult, thing.outline))
-    return Labelled(file, round(width), round(height), tuple(kept), clipped)
+class PictureFile(Struct, frozen=True):
+    member: Member
+    split: str | None
+    folder_class: str | None  # if the set has a folder for each class
 
 
-def bounds(polygon: Sequence[float]) -> tuple[float, float, float, float]:
+class Dataset(Struct, frozen=True):
+    images: Sequence[LabelledImage]
+    classes: Mapping[int, str]  # by id; two ids may share a name
+    formats: tuple[str, ...] = ()
+    pictures: Sequence[PictureFile] = ()  # all that came, labelled or not
+    notes: tuple[str, ...] = ()
+    info: Mapping[str, Any] = {}
+
+    def annotations(self) -> Iterator[Annotation]:
+        return (annotation for image in self.images for annotation in image.annotations)
+
+    def class_counts(self) -> dict[str, int]:
+        """Of the classes that have objects, in order of their ids."""
+        counts = Counter([each.name for image in self.images for each in image.annotations if not each.crowd])
+        return {name: counts[name] for _, name in sorted(self.classes.items()) if name in counts}
+
+    def split_counts(self) -> dict[str, int]:
+        return dict(Counter(image.split for image in self.images if image.split))
+
+    def renamed(self, names: Mapping[str, str]) -> "Dataset":
+        """With each class in `names` under its new name. Ids stay."""
+        names = {old: new for old, new in names.items() if new}
+        if not names:
+            return self
+        images = [
+            replace(image, annotations=[replace(a, name=names.get(a.name, a.name)) for a in image.annotations])
+            for image in self.images
+        ]
+        return replace(self, images=images, classes={id: names.get(name, name) for id, name in self.classes.items()})
+
+
+def bounds(polygon: Sequence[float]) -> Box:
     return min(polygon[0::2]), min(polygon[1::2]), max(polygon[0::2]), max(polygon[1::2])
+
+
+def stated_size(width: float | None, height: float | None) -> Size | None:
+    """Tools write 0, -1 or nothing for a size that they don't know."""
+    if width and height and 1 <= width < LARGEST_SIDE and 1 <= height < LARGEST_SIDE:
+        return round(width), round(height)
+    return None
+
+
+def class_name(text: object) -> str:
+    """On one line, with no space around it."""
+    return " ".join(str(text).split()) or "object"

@@ -1,24 +1,25 @@
-"""Writing detections in the field's formats."""
+"""Writing a data set as the files that other tools open."""
 
-import csv
 import io
-import json
-from collections.abc import Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
-from pipelines import boxes, classes
+from pipelines import archives, classes, limits, pictures
 from pipelines.boxes import Detections
+from pipelines.errors import LabError
+from pipelines.labels import layout, masks
+from pipelines.labels.formats import coco, voc, yolo
+from pipelines.labels.record import Annotation, Dataset, LabelledImage
+from pipelines.settings import Choice
 
-
-@dataclass(frozen=True)
-class Annotated:
-    file: str
-    size: tuple[int, int]
-    detections: Detections
-    instances: np.ndarray | None = None  # (H, W), in which detection i is i + 1
+FORMAT = Choice("Format", "coco", {"coco": "COCO", "yolo": "YOLO", "voc": "VOC"})
+MASK_FORM = Choice("Masks in COCO files", "polygons", {"polygons": "Polygons", "rle": "Exact RLE"})
+MODEL_LABELLED = {"description": "Model-labelled by Vision Lab"}
 
 
 def as_records(detections: Detections) -> list[dict[str, Any]]:
@@ -28,65 +29,80 @@ def as_records(detections: Detections) -> list[dict[str, Any]]:
     ]
 
 
-def as_coco(pictures: Sequence[Annotated], **info: Any) -> str:
-    """An instances file with scores, under COCO's category ids. `info` records the settings."""
-    numbers = classes.numbers([label for picture in pictures for label in picture.detections.labels])
-    images, notes = [], []
-    for image_id, picture in enumerate(pictures, 1):
-        images.append({"id": image_id, "file_name": picture.file, "width": picture.size[0], "height": picture.size[1]})
-        for index, record in enumerate(as_records(picture.detections), 1):
-            x1, y1, x2, y2 = record["box"]
-            note = {
-                "image_id": image_id,
-                "category_id": numbers[record["label"]],
-                "bbox": [x1, y1, round(x2 - x1, 2), round(y2 - y1, 2)],
-                "area": round((x2 - x1) * (y2 - y1), 2),
-                "iscrowd": 0,
-                "score": record["score"],
-            }
-            if picture.instances is not None:
-                note |= _run_lengths(picture.instances == index)
-            notes.append(note)
-    return json.dumps(
-        {
-            "info": {"description": "Model-labelled by Vision Lab", **info},
-            "images": images,
-            "annotations": [{"id": number, **note} for number, note in enumerate(notes, 1)],
-            "categories": [{"id": number, "name": name} for name, number in sorted(numbers.items())],
-        }
-    )
+def detector_classes(detections: Detections) -> dict[int, str]:
+    """All that the detector can find, whether it did or not, under COCO's ids."""
+    names = [name for name in detections.names if detections.names != classes.COCO or name not in ("background", "N/A")]
+    return {id: name for name, id in classes.numbers(names).items()}
 
 
-def _run_lengths(mask: np.ndarray) -> dict[str, Any]:
-    from pycocotools.mask import area, encode  # here, so that a bare GPU host can do without it
-
-    encoded = encode(np.asfortranarray(mask))
-    return {"segmentation": encoded | {"counts": encoded["counts"].decode()}, "area": int(area(encoded))}
-
-
-def yolo_names(detections: Detections) -> list[str]:
-    """The detector's classes without COCO's gaps: YOLO numbers them from 0."""
-    return [name for name in detections.names if detections.names != classes.COCO or name not in ("background", "N/A")]
-
-
-def as_yolo(picture: Annotated) -> str:
-    found, names = picture.detections, yolo_names(picture.detections)
-    rows = np.hstack([boxes.centres(found.boxes), boxes.sizes(found.boxes)]) / (picture.size * 2)
-    return "".join(
-        f"{names.index(label)} {' '.join(f'{value:.6f}' for value in row)}\n"
-        for label, row in zip(found.labels, rows, strict=True)
-    )
+def as_annotations(detections: Detections, instances: np.ndarray | None = None) -> list[Annotation]:
+    """`instances` is an (H, W) map in which detection i is i + 1."""
+    ids = {name: id for id, name in detector_classes(detections).items()}
+    return [
+        Annotation(
+            label, (x1, y1, x2, y2), ids[label], score, None if instances is None else masks.of_pixels(instances == n)
+        )
+        for n, ((x1, y1, x2, y2), label, score) in enumerate(detections.rows(), 1)
+    ]
 
 
-def as_csv(pictures: Sequence[Annotated]) -> str:
-    table = csv.writer(text := io.StringIO())
-    table.writerow(["file", "label", "score", "x1", "y1", "x2", "y2"])
-    for picture in pictures:
-        for record in as_records(picture.detections):
-            table.writerow([_cell(picture.file), _cell(record["label"]), f"{record['score']:.4f}", *record["box"]])
-    return text.getvalue()
+def model_labelled(
+    images: list[LabelledImage], detections: Detections, settings: Mapping[str, Any] | None = None
+) -> Dataset:
+    """`detections` are any of the detector's, for its classes."""
+    return Dataset(images, detector_classes(detections), info={**MODEL_LABELLED, **(settings or {})})
 
 
-def _cell(text: str) -> str:
-    """A spreadsheet would run text that starts like a formula."""
-    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in "\t\r" else text
+def save(dataset: Dataset, format: str, folder: Path, name: str = "labels", mask_form: str = "polygons") -> Path:
+    """One JSON for COCO. For the others a zip, with clean copies of any pictures that came with the labels."""
+    if FORMAT.check(format) == "coco":
+        (path := folder / f"{name}.json").write_bytes(coco.write(dataset, MASK_FORM.check(mask_form) == "rle"))
+        return path
+    return archives.bundle(folder / f"{name}-{format}.zip", _files(dataset, format))
+
+
+def left_out(dataset: Dataset, format: str) -> list[str]:
+    """Notes on what that format cannot hold."""
+    if format == "coco":
+        return []
+    kinds = {
+        "masks": any(each.mask and not each.crowd for each in dataset.annotations()),
+        "crowd regions": any(each.crowd for each in dataset.annotations()),
+        "scores": format == "yolo" and any(each.score is not None for each in dataset.annotations()),
+    }
+    lost = [kind for kind, is_there in kinds.items() if is_there]
+    notes = [f"{FORMAT.options[format]} files hold boxes, so these are left out: {', '.join(lost)}."] if lost else []
+    if format == "yolo" and sorted(dataset.classes) != list(range(len(dataset.classes))):
+        notes.append("YOLO numbers classes from 0, so they are in the order of their ids.")
+    return notes
+
+
+class FileNames:
+    """Stems that are safe in a zip, and differ even on a disk that ignores letter case."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def stem_for(self, file: str) -> str:
+        stem = wanted = re.sub(r'[\x00-\x1f\\/:*?"<>|]', "_", layout.stem(file)).lstrip(".")[:150] or "picture"
+        number = len(self._taken)
+        while layout.name_key(stem) in self._taken:
+            stem = f"{(number := number + 1)}-{wanted}"
+        self._taken.add(layout.name_key(stem))
+        return stem
+
+
+def _files(dataset: Dataset, format: str) -> Iterator[tuple[str, bytes | str]]:
+    names, images, is_split = FileNames(), [], bool(dataset.split_counts())
+    for image in dataset.images:
+        stem, suffix = names.stem_for(image.file), Path(image.file).suffix.lower()
+        suffix = suffix if suffix in pictures.SUFFIXES else ".jpg"
+        if image.picture:
+            try:
+                suffix, data = pictures.clean_copy(io.BytesIO(image.picture.read(limits.PICTURE_BYTES)))
+            except LabError as error:
+                raise LabError(f"{image.picture} cannot be copied. {error}") from error
+            folder = f"images/{yolo.folder_of(image, is_split)}" if format == "yolo" else "JPEGImages/"
+            yield f"{folder}{stem}{suffix}", data
+        images.append(replace(image, file=stem + suffix))
+    yield from (yolo if format == "yolo" else voc).write(replace(dataset, images=images))

@@ -2,6 +2,7 @@ import json
 import subprocess
 import sys
 
+import pillow_heif
 import pytest
 import torch
 import torchvision
@@ -16,9 +17,13 @@ from pipelines.finetune.training import TuneSettings, fine_tune
 from pipelines.models import ASSETS
 
 
+def read(archive, seed, **more):
+    return folders.read(folders.Sources(archive, **more), seed)
+
+
 @pytest.fixture(scope="module")
 def emoji():
-    return folders.read(ASSETS / "emoji-classes.zip", {}, 0)
+    return read(ASSETS / "emoji-classes.zip", 0)
 
 
 @pytest.fixture
@@ -59,7 +64,7 @@ def test_the_example_learns_and_its_file_predicts_the_same_everywhere(emoji, dog
     "changes", [{"depth": "head"}, {"depth": "stage", "augment": True}, {"depth": "all", "scratch": True}], ids=str
 )
 def test_other_recipes_learn(classes, changes):
-    examples = folders.read(classes({"a": 3, "b": 3}), {}, 0)
+    examples = read(classes({"a": 3, "b": 3}), 0)
     settings = TuneSettings(backbone="resnet18", epochs=2, **changes)
     *_, result = fine_tune(examples, settings, recipes.DEFAULT.steps[:1])
     assert result.epochs[1].loss < result.epochs[0].loss < 0.7
@@ -70,7 +75,7 @@ def test_other_recipes_learn(classes, changes):
     "counts", [{"a": 2, "b": 2}, {"a": 40, "b": 2}, {str(n): 2 for n in range(50)}], ids=["two each", "uneven", "fifty"]
 )
 def test_awkward_sets_train_the_same_twice(classes, counts):
-    examples = folders.read(classes(counts), {}, 0)
+    examples = read(classes(counts), 0)
     assert (
         set(examples.labels[examples.held_out].tolist())
         == set(examples.labels[~examples.held_out].tolist())
@@ -87,12 +92,60 @@ def test_awkward_sets_train_the_same_twice(classes, counts):
 )
 def test_ordinary_archives(classes, counts):
     root = next(iter(counts))
-    examples = folders.read(
-        classes(counts, {"__MACOSX/._0.PNG": "x", f"{root}/Thumbs.db": "x", f"{root}/bad.jpg": "x"}), {}, 0
-    )
+    examples = read(classes(counts, {"__MACOSX/._0.PNG": "x", f"{root}/Thumbs.db": "x", f"{root}/bad.jpg": "x"}), 0)
     assert (examples.classes, len(examples.labels), int(examples.held_out.sum())) == (("dog", "猫"), 10, 2)
     assert len(examples.notes) == 1
     assert "bad.jpg" in examples.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("counts", "held_out", "skipped"),
+    [
+        ({"training_set/training_set/a": 4, "training_set/training_set/b": 4, "test_set/a": 2, "test_set/b": 1}, 3, 0),
+        (
+            {"seg_train/seg_train/a": 4, "seg_train/seg_train/b": 4, "seg_test/a": 2, "seg_test/b": 2, "seg_pred": 2},
+            4,
+            2,
+        ),
+        ({"TrainingData/a": 4, "TrainingData/b": 4, "ValidationSet/A": 2, "ValidationSet/B": 2}, 4, 0),
+        ({"x/train/a/images": 5, "x/train/b/images": 5, "x/val/images": 3, "x/test/unknown": 2}, 2, 5),
+        ({"a/train": 4, "a/val": 2, "b/train": 4, "b/val": 2}, 4, 0),
+        ({"train/a": 5, "train/b": 5, "single_prediction": 2}, 2, 2),
+        ({"a": 5, "b": 5, "test": 3}, 2, 3),
+    ],
+)
+def test_splits_and_unsorted_folders_are_no_classes(classes, counts, held_out, skipped):
+    examples = read(classes(counts), 0)
+    assert (examples.classes, int(examples.held_out.sum())) == (("a", "b"), held_out)
+    assert len(examples.labels) == sum(counts.values()) - skipped
+    assert [note.partition(" were")[0] for note in examples.notes] == [f"{skipped} files"] * bool(skipped)
+
+
+@pytest.mark.parametrize(
+    "names", [("bus", "car", "train"), ("invalid", "valid"), ("test tube", "train station"), ("masks", "no masks")]
+)
+@pytest.mark.parametrize("enclosing", ["", "train/"])
+def test_a_class_may_sound_like_a_split(classes, names, enclosing):
+    assert read(classes({enclosing + name: 3 for name in names}), 0).classes == names
+
+
+def test_pictures_are_known_by_what_they_hold(zipped, blotches, saved):
+    pillow_heif.register_heif_opener()
+    names = ["a/0.HIF", "a/1.heic", "a/2", "b/3.download", "b/4.HIF"]
+    files = {name: saved(blotches(seed), "x", format="HEIF").read_bytes() for seed, name in enumerate(names)}
+    assert read(zipped(files), 0).labels.bincount().tolist() == [3, 2]
+
+
+def test_a_refusal_keeps_its_reasons(zipped, blotches):
+    with pytest.raises(LabError, match=r"2 files were skipped \(“a/0.CR3”, “b/0.CR3”\). It is not a picture"):
+        folders.preview(folders.Sources(zipped({"a/0.CR3": "raw", "b/0.CR3": "raw"})))
+    with pytest.raises(LabError, match="has YOLO boxes"):
+        folders.preview(folders.Sources(zipped({"images/a.png": blotches(0), "labels/a.txt": "0 .5 .5 .1 .1"})))
+
+
+def test_classes_can_be_renamed_joined_and_left_out(classes):
+    examples = read(classes({"cta": 3, "cat": 2, "dog": 3, "junk": 2}), 0, renamed={"cta": "cat", "junk": ""})
+    assert (examples.classes, examples.labels.bincount().tolist()) == (("cat", "dog"), [5, 3])
 
 
 def test_copies_of_held_out_pictures_never_train(classes, blotches):
@@ -103,7 +156,7 @@ def test_copies_of_held_out_pictures_never_train(classes, blotches):
         "train/a/mirror.png": ImageOps.mirror(held),
         "train/b/big.png": held.resize((192, 128)),
     }
-    examples = folders.read(classes({"train/a": 3, "train/b": 3, "val/b": 1}, copies), {}, 0)
+    examples = read(classes({"train/a": 3, "train/b": 3, "val/b": 1}, copies), 0)
     assert int((~examples.held_out).sum()) == 6
     assert examples.notes[0].endswith("copies of held-out ones: 3.")
 
@@ -114,12 +167,12 @@ def test_copies_of_held_out_pictures_never_train(classes, blotches):
 )
 def test_sets_that_cannot_work(classes, counts, cause):
     with pytest.raises(LabError, match=cause):
-        folders.read(classes(counts), {}, 0)
+        read(classes(counts), 0)
 
 
 def test_a_large_set_is_sampled_and_says_so(classes, monkeypatch):
     monkeypatch.setattr(limits, "TRAINING_PICTURES", 10)
-    examples = folders.read(classes({"a": 20, "b": 3}), {}, 0)
+    examples = read(classes({"a": 20, "b": 3}), 0)
     assert examples.labels.bincount().tolist() == [7, 3]
     assert "at most 7" in examples.notes[0]
 

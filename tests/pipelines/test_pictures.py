@@ -212,8 +212,8 @@ def test_avif_colours_named_by_code_points(saved):
 
 
 def test_a_clean_copy_is_upright_and_bare(saved, blotches):
-    plain, exif = saved(blotches(0), "plain.jpg").read_bytes(), Image.Exif()
-    assert pictures.clean_copy(plain) == (".jpg", plain)
+    plain, exif = saved(blotches(0), "plain.jpg"), Image.Exif()
+    assert pictures.clean_copy(plain) == (".jpg", plain.read_bytes())
     exif[0x0112], exif[0x010F] = 6, "A camera"
-    suffix, data = pictures.clean_copy(saved(blotches(0), "turned.jpg", exif=exif).read_bytes())
+    suffix, data = pictures.clean_copy(saved(blotches(0), "turned.jpg", exif=exif))
     assert (suffix, Image.open(saved(data, "copy.jpg")).size, b"A camera" in data) == (".jpg", (32, 48), False)

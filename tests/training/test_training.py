@@ -8,7 +8,7 @@ from PIL import Image
 
 from pipelines import models
 from pipelines.boxes import Detections
-from pipelines.labels.record import Labelled, Thing
+from pipelines.labels.record import Annotation, LabelledImage
 from training.metrics import average_precision
 from training.ssd import seen_through
 from training.windows import Pictures
@@ -59,8 +59,14 @@ def test_a_window_moves_boxes_as_it_moves_masks(data):
 
 
 def test_average_precision_by_hand():
-    truth = Labelled(
-        "", 99, 99, (Thing("a", (0, 0, 9, 9)), Thing("a", (20, 0, 29, 9)), Thing("a", (40, 0, 49, 9), difficult=True))
+    truth = LabelledImage(
+        "",
+        (99, 99),
+        (
+            Annotation("a", (0, 0, 9, 9)),
+            Annotation("a", (20, 0, 29, 9)),
+            Annotation("a", (40, 0, 49, 9), difficult=True),
+        ),
     )
     found = Detections.of([[0, 0, 9, 9], [0, 0, 9, 9], [40, 0, 49, 9], [20, 0, 29, 9]], ["a"] * 4, [0.9, 0.8, 0.7, 0.6])
     assert average_precision([found], [truth], "a") == pytest.approx((1 + 2 / 3) / 2)
