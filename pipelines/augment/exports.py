@@ -6,11 +6,16 @@ from collections.abc import Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 
+from msgspec.structs import replace
 from PIL import Image
 
 from pipelines import archives, drawing
 from pipelines.augment.gallery import Sample
-from pipelines.labels import writing
+from pipelines.augment.sources import Source
+from pipelines.augment.targets import Targets
+from pipelines.labels import masks
+from pipelines.labels.formats import coco
+from pipelines.labels.record import Annotation, LabelledImage
 
 
 def save_pictures(gallery: Iterable[Sample], folder: Path) -> list[Path]:
@@ -34,20 +39,29 @@ def save_pictures(gallery: Iterable[Sample], folder: Path) -> list[Path]:
     return paths
 
 
-def save_zip(original: Sample, gallery: Iterable[Sample], extras: Mapping[str, str], folder: Path) -> Path:
+def save_zip(
+    source: Source, gallery: Iterable[Sample], extras: Mapping[str, str], folder: Path, run_lengths: bool = False
+) -> Path:
     """The samples, the values drawn, their labels as COCO JSON, and any `extras`, by name."""
-    path, annotated, drawn = folder / "samples.zip", [], {}
+    path, labelled, drawn = folder / "samples.zip", [], {}
     for number, sample in enumerate(gallery, 1):
         name = f"sample-{number:02}.png"
         archives.bundle(path, [(name, drawing.encoded(sample.image))])
         drawn[name] = sample.drawn
-        if sample.detections is not None:
-            annotated.append(writing.Annotated(name, sample.image.size, sample.detections, sample.instances))
+        if sample.targets:
+            labelled.append(LabelledImage(name, sample.image.size, _annotations(sample.targets)))
     files: dict[str, bytes | str] = {
-        "original.png": drawing.encoded(original.image),
+        "original.png": drawing.encoded(source.sample.image),
         "drawn.json": json.dumps(drawn, indent=2),
+        **extras,
     }
-    files |= extras
-    if annotated:
-        files["labels.json"] = writing.as_coco(annotated)
+    if source.labels:
+        files["labels.json"] = coco.write(replace(source.labels, images=labelled), run_lengths).decode()
     return archives.bundle(path, files.items())
+
+
+def _annotations(targets: Targets) -> list[Annotation]:
+    return [
+        annotation if (pixels := targets.mask(index)) is None else replace(annotation, mask=masks.of_pixels(pixels))
+        for index, annotation in enumerate(targets.annotations)
+    ]

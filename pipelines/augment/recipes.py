@@ -1,4 +1,4 @@
-"""A recipe: an ordered list of steps. It is saved as versioned JSON, and exported as torchvision code."""
+"""A recipe: an ordered list of steps. It is saved as versioned JSON."""
 
 import inspect
 import json
@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from pathlib import Path
-from string import Template
 from typing import Any
 
 from torchvision.transforms import v2
@@ -14,10 +13,9 @@ from torchvision.transforms import v2
 from pipelines import limits
 from pipelines.augment.operations import OPERATIONS, Operation, Span
 from pipelines.errors import LabError
-from pipelines.models import ASSETS
-from pipelines.settings import Choice, Number, quote
+from pipelines.settings import SEED, Choice, Number, Settings, quote, setting
 
-VERSION = 1
+VERSION = 2
 SIZE = Number("Working size", 512, 32, 4096, 32)
 PROBABILITY = Number("Probability", 1, 0, 1, 0.05)
 LONGEST_TEXT = 100_000
@@ -59,35 +57,37 @@ class Step:
         return arguments | {"p": self.p} if takes_p else arguments
 
     @property
-    def needs_random_apply(self) -> bool:
-        return self.p < 1 and "p" not in self.arguments()
+    def draws_whether_to_act(self) -> bool:
+        """As `v2.RandomApply` does, and any transform that takes `p`, even when it is 1."""
+        return self.p < 1 or "p" in self.arguments()
 
-    def code(self) -> str:
+    def code(self, pinned: bool = False) -> str:
+        arguments = self.arguments(pinned)
         written = (
-            f"{key}={f'v2.{value}' if isinstance(value, Enum) else repr(value)}"
-            for key, value in self.arguments().items()
+            f"{key}={f'v2.{value}' if isinstance(value, Enum) else repr(value)}" for key, value in arguments.items()
         )
         call = f"v2.{self.operation.transform}({', '.join(written)})"
-        return f"v2.RandomApply([{call}], p={self.p})" if self.needs_random_apply else call
+        return f"v2.RandomApply([{call}], p={self.p})" if self.p < 1 and "p" not in arguments else call
+
+
+@dataclass(frozen=True)
+class GallerySettings(Settings):
+    count: int = setting(Number("Samples", 8, 1, 64, 1))
+    seed: int = setting(SEED)
 
 
 @dataclass(frozen=True)
 class Recipe:
     steps: tuple[Step, ...]
     size: int = int(SIZE.default)  # a larger picture is first reduced to this long side
+    gallery: GallerySettings | None = None  # which version 1 and a bare list of steps don't have
 
     def document(self) -> dict[str, Any]:
         steps = [{"op": step.op, "p": step.p, **step.values} for step in self.steps]
-        return {"version": VERSION, "size": self.size, "steps": steps}
+        return {"version": VERSION, "size": self.size, **(vars(self.gallery) if self.gallery else {}), "steps": steps}
 
     def text(self) -> str:
         return json.dumps(self.document(), indent=2)
-
-    def code(self, count: int, seed: int) -> str:
-        """A script that makes the same gallery with torchvision alone."""
-        steps = "".join(f"    {step.code()},\n" for step in self.steps)
-        template = Template((ASSETS / "scripts" / "augment.py.template").read_text())
-        return template.substitute(steps=steps, size=self.size, count=count, seed=seed)
 
 
 def parse(text: object, default_size: int = int(SIZE.high)) -> Recipe:
@@ -96,21 +96,25 @@ def parse(text: object, default_size: int = int(SIZE.high)) -> Recipe:
         raise LabError(f"A recipe must be JSON text of at most {LONGEST_TEXT:,} characters.")
     try:
         document = json.loads(text.removeprefix("\ufeff") if isinstance(text, str) else text)
+    except json.JSONDecodeError as error:
+        raise LabError(f"The recipe is not valid JSON: see line {error.lineno}.") from error
     except (ValueError, RecursionError) as error:
-        raise LabError(f"The recipe is not valid JSON ({error}).") from error
+        raise LabError("The recipe is not valid JSON text.") from error
     if isinstance(document, list):
         document = {"version": VERSION, "steps": document}
     steps = document.get("steps") if isinstance(document, dict) else None
-    if isinstance(document, dict) and document.get("version") != VERSION:
+    if isinstance(document, dict) and document.get("version") not in (1, VERSION):
         raise LabError(
-            f"This release reads recipes of version {VERSION}, and this one has {quote(document.get('version'))}."
+            f"This release reads recipes of version 1 and {VERSION}, and this one has {quote(document.get('version'))}."
         )
     if not isinstance(steps, list) or not all(isinstance(step, dict) for step in steps):
         raise LabError('A recipe needs a list of steps, each like {"op": "rotate", "degrees": 20}.')
     if len(steps) > limits.RECIPE_STEPS:
         raise LabError(f"A recipe may have at most {limits.RECIPE_STEPS} steps.")
     size = int(SIZE.check(document.get("size", default_size)))
-    return Recipe(tuple(Step.of(step.pop("op", None), **step) for step in steps), size)
+    drawing = {name: document[name] for name in GallerySettings.specs() if name in document}
+    checked = tuple(Step.of(step.pop("op", None), **step) for step in steps)
+    return Recipe(checked, size, GallerySettings(**drawing) if drawing else None)
 
 
 def load(path: Path) -> Recipe:

@@ -1,17 +1,14 @@
 """The sample that a gallery starts from: the picture at its working size, with labels if they are wanted."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
-import numpy as np
-import torch
 from PIL import Image
 
 from pipelines.augment.gallery import Sample
-from pipelines.boxes import Detections
+from pipelines.augment.targets import Targets
 from pipelines.detect.detectors import DetectSettings, detect
-from pipelines.errors import LabError
-from pipelines.labels import uploads
+from pipelines.labels import geometry, masks, writing
+from pipelines.labels.record import Dataset, LabelledImage
 from pipelines.pictures import Picture
 from pipelines.segment import objects
 from pipelines.settings import Choice
@@ -19,24 +16,29 @@ from pipelines.settings import Choice
 LABELS = Choice("Labels", "none", {"none": "None", "boxes": "Boxes", "masks": "Masks", "upload": "Uploaded"})
 
 
-def original(picture: Picture, side: int | None, labels: str = "none", files: Sequence[str] = ()) -> Sample:
+@dataclass(frozen=True)
+class Source:
+    sample: Sample
+    labels: Dataset | None = None  # of this one picture, whose class ids and credit the exports keep
+
+
+def model_labels(picture: Picture, side: int, with_masks: bool) -> Dataset:
+    """The detector's boxes, or DeconvNet's masks, which are made at the working size."""
+    if with_masks:
+        segmented = objects.segment(picture)
+        found, instances = segmented.proposals, segmented.instances(picture.rgb(side).size)
+    else:
+        found, instances = detect(picture, DetectSettings()), None
+    image = LabelledImage(picture.path.name, picture.size, writing.as_annotations(found, instances))
+    return writing.model_labelled([image], found)
+
+
+def source(picture: Picture, side: int, labels: Dataset | None = None) -> Source:
     image = picture.rgb(side)
+    return Source(Sample(image, _targets(labels.images[0], image) if labels else None), labels)
 
-    def scaled(detections: Detections, size: tuple[int, int]) -> Detections:
-        return replace(detections, boxes=detections.boxes * torch.tensor(image.size * 2) / torch.tensor(size * 2))
 
-    if LABELS.check(labels) == "none":
-        return Sample(image)
-    if labels == "boxes":
-        return Sample(image, scaled(detect(picture, DetectSettings()), picture.size))
-    if labels == "masks":
-        masks = objects.segment(picture)
-        return Sample(image, scaled(masks.proposals, picture.size), masks.instances(image.size))
-    if not files:
-        raise LabError("Upload a COCO, VOC or YOLO label file for this picture first.")
-    labelled = uploads.for_picture(files, picture)[0]
-    found = Detections.of([thing.box for thing in labelled.things], [thing.name for thing in labelled.things])
-    instances = None
-    if any(thing.outline for thing in labelled.things):
-        instances = np.array(Image.fromarray(labelled.instance_map()).resize(image.size, Image.Resampling.NEAREST))
-    return Sample(image, scaled(found, (labelled.width, labelled.height)), instances)
+def _targets(labels: LabelledImage, image: Image.Image) -> Targets:
+    annotations = geometry.scaled(labels, image.size).annotations
+    pixels = (masks.to_pixels(each.mask, image.size) if each.mask else None for each in annotations)
+    return Targets.of(annotations, pixels, image.size).visible()
