@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 from contourpy import contour_generator
-from PIL import Image, ImageColor, ImageDraw, ImageFilter, ImageFont
+from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
 from pipelines import classes
 from pipelines.boxes import Detections
+from pipelines.lettering import Lettering
 
 _HEAT = np.array([(0, 0, 4), (60, 15, 110), (150, 40, 128), (225, 80, 98), (253, 160, 110), (252, 253, 191)])
 
@@ -16,16 +17,16 @@ _HEAT = np.array([(0, 0, 4), (60, 15, 110), (150, 40, 128), (225, 80, 98), (253,
 def with_boxes(image: Image.Image, detections: Detections) -> Image.Image:
     image = image.copy()
     pen, line = ImageDraw.Draw(image), max(1, round(max(image.size) / 400))
-    font = ImageFont.load_default(max(10, max(image.size) / 60))
+    size = max(10, round(max(image.size) / 60))
     rows = detections.rows()[::-1]
     for box, label, _ in rows:
         pen.rectangle(box, outline=classes.colour(label), width=line)
     for box, label, score in rows:
-        text = f" {label} {score:.0%} "
-        width, height = font.getlength(text), font.getbbox("Ag")[3] + line
+        text = Lettering(f" {label} {score:.0%} ", size)
+        width, height = text.width, round(1.35 * size)
         left, top = max(0, min(box[0], image.width - width)), max(0, box[1] - height)
         pen.rectangle((left, top, left + width, top + height), fill=classes.colour(label))
-        pen.text((left, top), text, fill="black", font=font)
+        text.draw(pen, left, top + size)
     return image
 
 

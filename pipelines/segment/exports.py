@@ -12,14 +12,24 @@ from PIL import Image, ImageChops, ImageFilter
 from pipelines import archives, classes, drawing
 from pipelines.errors import LabError
 from pipelines.labels import writing
+from pipelines.labels.record import LabelledImage
 from pipelines.pictures import Picture
+from pipelines.segment.label_maps import save_labels
 from pipelines.segment.merging import Masks
 from pipelines.segment.settings import Look
 
 FORMATS = {"overlay": "Overlay", "labels": "Label PNG", "cutouts": "Cut-outs", "coco": "COCO JSON"}
 
 
-def export(picture: Picture, masks: Masks, look: Look, hidden: Collection[str], kind: str, folder: Path) -> Path:
+def export(
+    picture: Picture,
+    masks: Masks,
+    look: Look,
+    hidden: Collection[str],
+    kind: str,
+    folder: Path,
+    mask_form: str = "polygons",
+) -> Path:
     """What is on screen, less the `hidden` classes, in one of `FORMATS`."""
     instances, labels = masks.instances(), masks.proposals.labels
     areas = Image.fromarray(instances).histogram()[1:]
@@ -46,19 +56,11 @@ def export(picture: Picture, masks: Masks, look: Look, hidden: Collection[str], 
         masks.proposals[torch.tensor(shown, dtype=torch.long)], boxes=torch.tensor(boxes).float().reshape(-1, 4)
     )
     if kind == "coco":
-        annotated = writing.Annotated(picture.path.name, picture.size, found, np.asarray(renumbered))
-        (path := folder / "masks.json").write_text(writing.as_coco([annotated]))
-        return path
+        image = LabelledImage(picture.path.name, picture.size, writing.as_annotations(found, np.asarray(renumbered)))
+        return writing.save(writing.model_labelled([image], found), "coco", folder, "masks", mask_form)
     if not shown:
         raise LabError("There is no object to cut out; draw a box around one.")
     return archives.bundle(folder / "cut-outs.zip", _cutouts(picture, renumbered, boxes, found.labels))
-
-
-def save_labels(labels: np.ndarray, names: dict[int, str], folder: Path) -> Path:
-    """A lossless palette PNG whose pixel values are the class numbers."""
-    path = folder / "labels.png"
-    drawing.palette_image(labels, {n: classes.colour(name) for n, name in names.items()}).save(path, compress_level=1)
-    return path
 
 
 def _only(instances: Image.Image, number: int) -> Image.Image:

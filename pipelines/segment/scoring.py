@@ -1,7 +1,7 @@
 """Intersection over union per class, against true masks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +9,8 @@ from PIL import Image
 
 from pipelines import classes, limits, pictures
 from pipelines.errors import LabError
+from pipelines.segment import label_maps
 from pipelines.segment.merging import Masks
-from pipelines.settings import Choice
-
-NUMBERING = Choice("The mask's class numbers", "ours", {"ours": "As exported here", "voc": "PASCAL VOC"})
-VOC_NAMES = dict(enumerate(("background", *classes.VOC)))
 
 
 def confusion(truth: np.ndarray, found: np.ndarray, void: int = classes.VOID) -> np.ndarray:
@@ -36,6 +33,7 @@ def as_voc(masks: Masks, instances: np.ndarray) -> np.ndarray:
 
 @dataclass(frozen=True)
 class Verdict:
+    numbering: str  # how the mask's numbers were understood
     iou: dict[str, float]
     missed: np.ndarray  # (H, W) masks, at most the working size
     extra: np.ndarray
@@ -43,29 +41,25 @@ class Verdict:
 
 
 def judge(masks: Masks, path: Path, numbering: str) -> Verdict:
-    truth = pictures.read_label_map(path)
-    if truth.shape[::-1] != masks.size:
+    true_mask = label_maps.read(path, numbering, street=not masks.background, known=masks.numbers)
+    if true_mask.labels.shape[::-1] != masks.size:
         raise LabError(
-            "The mask is {}x{} and the picture {}x{}; they must match.".format(*truth.shape[::-1], *masks.size)
+            "The mask is {}x{} and the picture {}x{}; they must match.".format(
+                *true_mask.labels.shape[::-1], *masks.size
+            )
         )
-    instances, void = masks.instances(), classes.VOID
-    if not masks.background:
-        found, names, void = masks.labels(instances), dict(enumerate(classes.STREET[:-1])), len(classes.STREET) - 1
-        truth = np.where(truth == classes.VOID, void, truth)
-    elif NUMBERING.check(numbering) == "voc":
-        found, names = as_voc(masks, instances), VOC_NAMES
+    truth, names, void = true_mask.labels, dict(true_mask.names), classes.VOID
+    if true_mask.is_voc:
+        found = as_voc(masks, masks.instances())
     else:
-        known = {name: number for number, name in enumerate(classes.COCO) if name != "N/A"} | dict(masks.numbers)
-        found, names = masks.labels(instances), {number: name for name, number in known.items()}
-    used = set(np.unique(truth).tolist())
-    if stray := used - {*names, void}:
-        raise LabError(f"The mask holds the value {min(stray)}, which is no class's number; check its numbering.")
-    if used == {0, classes.VOID}:
-        raise LabError("The mask is black and white, and 255 means “not scored”; give each object its class's number.")
-    truth = truth.astype(np.uint8)
+        # Classes are compared by name: a drawn or typed one has its number only in the file that lists it.
+        free = (number for number in range(void - 1, 0, -1) if number not in names)
+        names |= {next(free): name for name in sorted({*masks.proposals.labels} - {*names.values(), "void"})}
+        numbers = {name: number for number, name in names.items()} | {"void": void}
+        found = replace(masks, numbers=numbers).labels(masks.instances())
     iou = class_iou(confusion(truth, found, void), names)
     size = pictures.fit(masks.size, min(max(masks.size), limits.WORKING_SIDE))
     truth, found = (np.asarray(Image.fromarray(each).resize(size, Image.Resampling.NEAREST)) for each in (truth, found))
     wrong = (truth != found) & (truth != void)
     missed, extra = (wrong & (each == 0) & masks.background for each in (found, truth))
-    return Verdict(iou, missed, extra, wrong & ~missed & ~extra)
+    return Verdict(true_mask.numbering, iou, missed, extra, wrong & ~missed & ~extra)

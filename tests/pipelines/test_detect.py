@@ -3,6 +3,7 @@ import json
 import zipfile
 from unittest.mock import patch
 
+import numpy as np
 import pytest
 import torch
 from PIL import Image
@@ -10,12 +11,14 @@ from pycocotools.coco import COCO
 from torch.testing import assert_close
 from transformers import DetrForObjectDetection, OwlViTForObjectDetection, OwlViTProcessor
 
-from pipelines import boxes, device, tensors
+from pipelines import boxes, device, drawing, tensors
 from pipelines.boxes import Detections
 from pipelines.detect import detr, exports, owlvit, ssd, tiling
 from pipelines.detect.detectors import DetectSettings, candidates, detect
 from pipelines.errors import LabError
-from pipelines.labels import uploads, writing
+from pipelines.labels import reading
+from pipelines.labels.formats import table
+from pipelines.labels.record import Annotation, Dataset, LabelledImage
 from pipelines.pictures import open_picture
 
 DOG = torch.tensor([[45.0, 28, 940, 750]])
@@ -94,10 +97,10 @@ def test_exports_agree(horses, tmp_path):
     assert Image.open(files["picture"]).size == horses.size
     coco = COCO(files["coco"])
     assert [note["category_id"] for note in coco.anns.values()] == [19] * len(found)
-    for kind in ("coco", "yolo"):
-        things = uploads.for_picture([files[kind]], horses)[0].things
-        assert [thing.name for thing in things] == found.labels
-        assert_close(torch.tensor([thing.box for thing in things]), found.boxes, atol=0.02, rtol=0)
+    for kind in ("coco", "yolo", "csv"):
+        read_back = reading.read([files[kind]]).images[0].detections()
+        assert read_back.labels == found.labels
+        assert_close(read_back.boxes, found.boxes, atol=0.02, rtol=0)
     assert zipfile.ZipFile(files["yolo"]).read("labels/horses.txt").startswith(b"17 ")
     rows = list(csv.DictReader(files["csv"].read_text("utf-8-sig").splitlines()))
     assert [float(row["x2"]) for row in rows] == pytest.approx(found.boxes[:, 2].tolist(), abs=0.01)
@@ -105,15 +108,26 @@ def test_exports_agree(horses, tmp_path):
 
 
 def test_text_stays_text_in_a_spreadsheet():
-    text = writing.as_csv([writing.Annotated("=1+1.jpg", (9, 9), Detections.of([[0, 0, 1, 1]], ['@a,"b"']))])
+    text = table.write(Dataset([LabelledImage("=1+1.jpg", (9, 9), [Annotation('@a,"b"', (0, 0, 1, 1))])], {}))
     assert list(csv.reader(text.splitlines()))[1][:2] == ["'=1+1.jpg", '\'@a,"b"']
 
 
 def test_many_pictures_skip_and_name_a_bad_one(horses, saved, tmp_path):
     *_, (_, skipped, path) = exports.export_many(
-        [horses.path, saved("junk", "bad.jpg"), horses.path], DetectSettings(), [], tmp_path
+        [horses.path, saved("junk", "bad.jpg"), horses.path], DetectSettings(), tmp_path
     )
-    assert [note.partition(":")[0] for note in skipped] == ["bad.jpg"]
-    assert {"pictures/horses.jpg", "pictures/3-horses.jpg", "labels/3-horses.txt", "skipped.txt"} < set(
+    assert [note.partition(" was")[0] for note in skipped] == ["“bad.jpg”"]
+    assert {"images/horses.jpg", "previews/2-horses.jpg", "labels/2-horses.txt", "data.yaml", "skipped.txt"} < set(
         zipfile.ZipFile(path).namelist()
     )
+    read_back = reading.read([path])
+    assert (len(read_back.images), read_back.class_counts(), read_back.formats) == (2, {"horse": 10}, ("COCO",))
+
+
+@pytest.mark.parametrize("names", [("кошка", "собак"), ("猫", "狗"), ("قطة", "كلب"), ("แมว", "หมา"), ("बिल", "कुत")])
+def test_drawn_labels_show_their_own_letters(names):
+    first, second = (
+        drawing.with_boxes(Image.new("RGB", (600, 99)), Detections.of([[9, 40, 50, 90]], [n])) for n in names
+    )
+    lettered = [np.asarray(image)[26:40, 9:60].sum(2) < 150 for image in (first, second)]
+    assert (lettered[0] != lettered[1]).sum() > 15  # empty squares would be alike

@@ -7,11 +7,11 @@ import torch
 from PIL import Image
 from pycocotools.coco import COCO
 
-from pipelines import models, vgg
+from pipelines import drawing, models, vgg
 from pipelines.boxes import Detections
 from pipelines.errors import LabError
 from pipelines.pictures import open_picture
-from pipelines.segment import comparison, deconvnet, exports, inside, objects, scoring, street
+from pipelines.segment import comparison, deconvnet, exports, inside, label_maps, objects, scoring, street
 from pipelines.segment.fcn import Fcn8s
 from pipelines.segment.merging import Masks, as_bytes
 from pipelines.segment.settings import Look
@@ -127,6 +127,21 @@ def test_scoring_against_a_true_mask(saved):
     verdict = judge([0, 18, 18, 18, 0, 255])
     assert verdict.iou == judge([0, 12, 12, 12, 0, 255], "voc").iou == pytest.approx({"background": 1 / 3, "dog": 0.5})
     assert (verdict.extra.argmax(), verdict.missed.argmax(), verdict.confused.sum()) == (0, 3, 0)
-    for values, cause in (([0] * 5, "must match"), ([200] * 6, "no class"), ([0, 255] * 3, "black and white")):
+    for values, cause in (([0] * 5, "must match"), ([200] * 6, "none of COCO"), ([0, 255] * 3, "black and white")):
         with pytest.raises(LabError, match=cause):
             judge(values)
+    with pytest.raises(LabError, match="COCO's or PASCAL VOC's"):
+        judge([0, 12, 12, 12, 0, 255], "auto")
+    voc = drawing.palette_image(np.array([[0, 12, 12, 12, 0, 255]], np.uint8), {12: "#400080"})
+    assert scoring.judge(masks, saved(voc), "auto").iou == verdict.iou
+
+
+@pytest.mark.parametrize("lists_its_names", [True, False])
+def test_scoring_against_a_label_png_whose_drawn_box_is_gone(tmp_path, lists_its_names):
+    labels, names = np.array([[18, 18, 18, 0, 91, 91]], np.uint8), {18: "dog", 91: "drawn"}
+    path = label_maps.save_labels(labels, names, tmp_path)
+    if not lists_its_names:  # as the first release wrote it
+        Image.open(path).copy().save(path)
+    found = Detections.of([[0, 0, 3, 1], [3, 0, 4, 1]], ["dog", "bush"])
+    masks = Masks((6, 1), found, found.boxes, np.full((2, 2, 2), 255, np.uint8), {"dog": 18, "bush": 91})
+    assert scoring.judge(masks, path, "auto").iou == {"background": 0, "dog": 1, "drawn": 0, "bush": 0}
