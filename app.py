@@ -16,7 +16,7 @@ import gradio as gr
 
 from components import anchors, api, augment, detect, files, finetune, gan, segment, server, shelf, style
 from components.shell import Shell
-from pipelines import catalogue, device
+from pipelines import allocator, catalogue, device
 from pipelines.errors import LabError
 
 TABS = (augment, anchors, detect, style, segment, finetune, gan)
@@ -71,6 +71,7 @@ def serve(options: argparse.Namespace) -> None:
     address = server.launch(
         page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path
     )
+    allocator.settle_collector()
     print(greeting(address, options, page.server_port), flush=True)
     if not device.ZERO_GPU:
         examples = shelf.picture(shelf.PHOTOS[0]), shelf.picture(next(iter(shelf.PAINTINGS)))

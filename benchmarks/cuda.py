@@ -98,7 +98,7 @@ def owlvit_scores() -> Tensor:
 
 
 def tuned_chances() -> Tensor:
-    examples = folders.read(models.ASSETS / "emoji-classes.zip", {}, 0)
+    examples = folders.read(folders.Sources(models.ASSETS / "emoji-classes.zip"), 0)
     return torch.as_tensor(list(fine_tune(examples, TuneSettings(epochs=3, rate=0.002)))[-1].chances)
 
 

@@ -21,7 +21,7 @@ from benchmarks.measuring import say, timed
 from pipelines import boxes, classes
 from pipelines.anchors import fitting, grid, labelling
 from pipelines.detect.detr import REPO
-from pipelines.labels import datasets
+from training import datasets
 
 Found = list[dict[str, Any]]
 

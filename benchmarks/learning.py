@@ -17,7 +17,7 @@ from benchmarks.driving import App
 from benchmarks.measuring import say, timed
 from pipelines import models, resnet, tensors
 from pipelines.gan import points
-from pipelines.labels import datasets
+from training import datasets
 
 GOAL, ANIMALS = 0.94, ("cat", "dog", "horse", "cow", "bird")
 
@@ -74,7 +74,9 @@ def run(app: App, options: argparse.Namespace) -> None:
     samples = datasets.voc(options.data / "VOC2007", "Main", "train")
     with zipfile.ZipFile(animals := app.folder / "animals.zip", "w") as archive:
         for name in ANIMALS:
-            for sample in [s for s in samples if {thing.name for thing in s.labels.things} - {"person"} == {name}][:60]:
+            for sample in [s for s in samples if {thing.name for thing in s.labels.objects} - {"person"} == {name}][
+                :60
+            ]:
                 archive.write(sample.path, f"{name}/{sample.path.name}")
     say("Five animals, 60 pictures each", "{:.1%} in {:.1f} s".format(*ours(app, animals)))
     last, seconds = timed(lambda: list(points.train(points.PointSettings()))[-1])

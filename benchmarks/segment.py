@@ -10,11 +10,10 @@ from PIL import Image
 
 from benchmarks.driving import App
 from benchmarks.measuring import say, timed
-from pipelines.labels import datasets
 from pipelines.models import ASSETS
 from pipelines.pictures import open_picture
 from pipelines.segment import objects
-from training import sam
+from training import datasets, sam
 from training.score import mask_ious, own_masks
 
 

@@ -2,13 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import torch
 
-from components import shelf, widgets
+from components import labels, shelf, widgets
 from components.messages import Ask, Reply, dump, shapes
 from components.tab import Tab
 from pipelines import classes
@@ -16,22 +15,15 @@ from pipelines.anchors import fitting, grid, labelling, typed
 from pipelines.anchors.settings import LEVEL_PRESETS, THRESHOLD, AnchorSettings, at_pixel, pixel
 from pipelines.boxes import Detections
 from pipelines.detect.detectors import DetectSettings, detect
-from pipelines.labels import uploads
+from pipelines.errors import LabError
+from pipelines.labels import reading, writing
 from pipelines.labels.drawn import read_boxes
-from pipelines.labels.record import Labelled, Thing
+from pipelines.labels.record import Dataset, LabelledImage
 from pipelines.settings import Choice, Switch, Text
 
 VIEW = Choice("View", "pixel", {"pixel": "Pixel", "levels": "Multiscale", "label": "Label", "fit": "Fit"})
 LEVELS = Text("Levels: map | sizes | ratios", LEVEL_PRESETS["d2l"])
 PLOTTED_BOXES = 3000
-
-
-@dataclass(frozen=True)
-class BoxShapes:
-    """An uploaded data set's boxes, in each convention's units."""
-
-    by_preset: dict[str, np.ndarray]
-    pictures: int
 
 
 def build() -> Tab:
@@ -48,23 +40,25 @@ def build() -> Tab:
         tab.control("heat", Switch("Heat map of each cell's best IoU", False), "live", when=label)
         tab.state("boxes", None, per_picture=True)
         with widgets.row(label):
-            tab.button("Detect", "edit({boxes: null})")
+            labels.add_picture_labels(tab)
+            tab.button("Detect", "edit({boxes: null, label_files: ''})")
             tab.upload("Upload", _receive_boxes, many=True)
-            tab.button("Clear", "edit({boxes: '[]'})")
+            tab.button("Clear", "edit({boxes: '[]', label_files: ''})")
         tab.control("levels", LEVELS, when=levels, lines=3, elem_id="anchor-levels")
         with widgets.row(levels):
             for name, text in LEVEL_PRESETS.items():
                 tab.button(f"{name} levels", f"edit({dump({'levels': text, 'preset': name.lower()})})")
         tab.controls(specs, "preset")
         tab.state("data", "", private=True)
-        tab.upload("Upload COCO, VOC or YOLO labels", _receive_data, many=True, when=fit)
+        tab.upload(labels.UPLOAD, _receive_data, many=True, when=fit)
         tab.control(
             "yolo_size",
-            Text("Picture size, for YOLO labels without pictures", ""),
-            "live",
+            reading.SIZE,
             when=fit,
             placeholder="640x480",
         )
+        with widgets.fold("Convert the labels", fit):
+            tab.exports({name: f"As {title}" for name, title in writing.FORMAT.options.items()}, _convert, sticky=False)
         tab.exports({"json": "Anchors as JSON"}, _export)
     tab.shows(_show, "light")
     return tab
@@ -111,7 +105,13 @@ def _levels(ask: Ask) -> Reply:
 
 
 def _truth(ask: Ask) -> Detections:
-    return detect(ask.picture, DetectSettings()) if ask["boxes"] is None else read_boxes(ask["boxes"], ask.picture.size)
+    """Drawn boxes, or else uploaded ones, or else the detector's."""
+    if ask["boxes"] is not None:
+        return read_boxes(ask["boxes"], ask.picture.size)
+    if ask["label_files"]:
+        own = labels.of_picture(ask)[0]
+        return own.images[0].detections() if own else Detections.of([], [])
+    return detect(ask.picture, DetectSettings())
 
 
 def _match(anchors: torch.Tensor, truth: Detections, size: tuple[int, int]) -> labelling.Matches:
@@ -122,6 +122,7 @@ def _label(ask: Ask) -> Reply:
     """Every anchor that any threshold could make positive, so that the slider needs no server."""
     layout, truth = _layout(ask), _truth(ask)
     reply = _levels(ask) | {"truth": shapes(truth), "matches": [], "heat": []}
+    reply["labels"] = labels.of_picture(ask)[1] if ask["label_files"] else None
     if not truth:
         return reply
     anchors = grid.multiscale(*layout)
@@ -133,32 +134,48 @@ def _label(ask: Ask) -> Reply:
     return reply | {"matches": (rows * 1e4).floor().div(1e4).tolist(), "heat": heat}
 
 
-def _fit(ask: Ask) -> Reply:
+def _dataset(ask: Ask) -> Dataset:
+    return labels.dataset(ask["data"], reading.parse_size(str(ask["yolo_size"])))
+
+
+def _fits(ask: Ask) -> tuple[np.ndarray, fitting.Fit, fitting.Fit]:
+    """The boxes' shapes, and how the typed anchors and the fitted ones cover them."""
     settings = ask.settings(AnchorSettings)
     if ask["data"]:
-        data = shelf.get(ask["data"], BoxShapes, "label upload")
+        images = reading.in_pixels(_dataset(ask)).images
     else:
-        things = tuple(Thing(name, (x1, y1, x2, y2)) for (x1, y1, x2, y2), name, _ in _truth(ask).rows())
-        data = _box_shapes([Labelled("", *ask.picture.size, things)])
-    boxes, level = data.by_preset[settings.preset], settings.per_pixel((1, 1))
-    fits = {
-        "before": fitting.assess(level, boxes, settings.preset),
-        "after": fitting.improve(level, boxes, settings.preset),
-    }
+        images = [LabelledImage("", ask.picture.size, writing.as_annotations(_truth(ask)))]
+    boxes, level = fitting.box_shapes(images, settings.preset), settings.per_pixel((1, 1))
+    return boxes, fitting.assess(level, boxes, settings.preset), fitting.improve(level, boxes, settings.preset)
+
+
+def _fit(ask: Ask) -> Reply:
+    boxes, before, after = _fits(ask)
+    dataset = reading.in_pixels(_dataset(ask)) if ask["data"] else None
     return {
-        "uploaded": bool(ask["data"]),
-        "pictures": data.pictures,
+        "uploaded": bool(dataset),
+        "labels": dataset and labels.summary(dataset, labels.renamed(ask)),
+        "pictures": len(dataset.images) if dataset else 1,
         "count": len(boxes),
         "boxes": boxes[:: 1 + len(boxes) // PLOTTED_BOXES].astype(float).round(4).tolist(),
     } | {
         name: {"shapes": fit.shapes.tolist(), "coverage": fit.coverage, "mean_iou": fit.mean_iou}
         | {"sizes": typed.write_numbers(fit.level.sizes), "ratios": typed.write_numbers(fit.level.ratios)}
-        for name, fit in fits.items()
+        for name, fit in (("before", before), ("after", after))
     }
 
 
-def _box_shapes(pictures: Sequence[Labelled]) -> BoxShapes:
-    return BoxShapes({preset: fitting.box_shapes(pictures, preset) for preset in grid.PRESETS}, len(pictures))
+def _fitted(ask: Ask) -> Reply:
+    boxes, before, after = _fits(ask)
+    preset = ask.settings(AnchorSettings).preset
+    return {**after.document(), "preset": preset, "boxes": len(boxes), "before": before.document(), "version": 2}
+
+
+def _convert(ask: Ask, format: str, folder: Path) -> Path:
+    if not ask["data"]:
+        raise LabError("There are no labels to convert yet; upload some.")
+    dataset = reading.read_labels(shelf.paths(ask["data"]), reading.parse_size(str(ask["yolo_size"])))
+    return writing.save(reading.in_pixels(dataset).renamed(labels.renamed(ask)), format, folder)
 
 
 def _export(ask: Ask, _: str, folder: Path) -> Path:
@@ -169,36 +186,31 @@ def _export(ask: Ask, _: str, folder: Path) -> Path:
         "height": ask.picture.height,
         "preset": settings.preset,
     }
-    if ask["view"] in ("pixel", "fit"):
-        document |= _show(ask) | vars(settings)
+    if ask["view"] == "fit":
+        document = _fitted(ask)
+    elif ask["view"] == "pixel":
+        level = settings.per_pixel(ask.picture.size)
+        document |= {"view": "pixel", "sizes": level.sizes, "ratios": level.ratios} | _pixel(ask)
     else:
         layout = _layout(ask)
         anchors = grid.multiscale(*layout)
         document |= {"levels": [vars(level) for level in layout[0]], "anchors": anchors.tolist()}
         if ask["view"] == "label" and (truth := _truth(ask)):
             matches = _match(anchors, truth, ask.picture.size)
-            labels, offsets = matches.targets(truth.classes, THRESHOLD.check(ask["threshold"]))
+            targets, offsets = matches.targets(truth.classes, THRESHOLD.check(ask["threshold"]))
             document |= {
                 "threshold": ask["threshold"],
                 "classes": truth.names,
-                "labels": labels.tolist(),
+                "labels": targets.tolist(),
                 "offsets": offsets.tolist(),
             }
     (path := folder / "anchors.json").write_text(json.dumps(document))
     return path
 
 
-def _receive_boxes(ask: Ask, paths: Sequence[str]) -> Reply:
-    labels, notes = uploads.for_picture(paths, ask.picture)
-    scale = ask.picture.width / labels.width, ask.picture.height / labels.height
-    rows = [
-        [*(value * factor for value, factor in zip(thing.box, scale * 2, strict=True)), thing.name]
-        for thing in labels.things
-    ]
-    return {"boxes": json.dumps(rows), "notes": notes}
+def _receive_boxes(_: Ask, paths: Sequence[str]) -> Reply:
+    return {"label_files": labels.receive(paths), "boxes": None, "any_name": False, "renamed": "{}"}
 
 
-def _receive_data(ask: Ask, paths: Sequence[str]) -> Reply:
-    upload = uploads.read(paths, uploads.parse_size(str(ask["yolo_size"])))
-    data = _box_shapes(upload.pictures)
-    return {"data": shelf.put(data, sum(each.nbytes for each in data.by_preset.values())), "notes": upload.notes}
+def _receive_data(_: Ask, paths: Sequence[str]) -> Reply:
+    return {"data": labels.receive(paths), "renamed": "{}"}

@@ -1,8 +1,9 @@
 """The public endpoints. Each parameter's default is the page's, and the page's checks apply."""
 
+import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -12,7 +13,7 @@ from components import files, running
 from pipelines import pictures
 from pipelines.anchors.settings import AnchorSettings, at_pixel, pixel
 from pipelines.augment import exports, gallery, recipes
-from pipelines.augment.gallery import GallerySettings
+from pipelines.augment.recipes import GallerySettings
 from pipelines.detect import detectors
 from pipelines.detect.detectors import DetectSettings
 from pipelines.errors import LabError
@@ -20,10 +21,10 @@ from pipelines.finetune import classifier, folders
 from pipelines.finetune.training import TuneSettings, fine_tune
 from pipelines.gan import sprites
 from pipelines.gan.sprites import SpriteSettings
-from pipelines.labels.writing import as_records
+from pipelines.labels import reading, writing
 from pipelines.pictures import open_picture
 from pipelines.segment import settings as segmenting
-from pipelines.segment.exports import save_labels
+from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import SegmentSettings
 from pipelines.settings import Number, Spec, Switch, Text
 from pipelines.style.finishing import Finish
@@ -35,8 +36,9 @@ _FROM_THE_PAGE = Number("", None, 0, 0, 1)  # type: ignore[arg-type]  # a defaul
 
 
 def augment(image: Upload, recipe: str, **given: Any) -> list[str]:
-    """Seeded samples of a recipe, as PNG files. The recipe is a saved one, or just its list of steps."""
-    settings, parsed = GallerySettings(**given), recipes.parse(recipe)
+    """Seeded samples of a recipe, as PNG files. Without a count or a seed, the recipe's own apply, or 8 and 0."""
+    parsed, stated = recipes.parse(recipe), {name: value for name, value in given.items() if value is not None}
+    settings = dataclasses.replace(parsed.gallery or GallerySettings(), **stated)
     original = gallery.Sample(open_picture(image).rgb(parsed.size if parsed.steps else None))
     return list(map(str, exports.save_pictures(gallery.samples(original, parsed.steps, settings), files.new_folder())))
 
@@ -55,7 +57,7 @@ def detect(image: Upload, score: float | None, **given: Any) -> dict[str, Any]:
     return {
         "width": picture.width,
         "height": picture.height,
-        "detections": as_records(detectors.detect(picture, settings)),
+        "detections": writing.as_records(detectors.detect(picture, settings)),
     }
 
 
@@ -93,7 +95,7 @@ def finetune(archive: Upload, recipe: str, **given: Any) -> Iterator[tuple[dict[
     settings, steps = TuneSettings(**given), recipes.parse(recipe).steps
     if archive is None:
         raise LabError("No archive was given; add a zip of class folders.")
-    examples = folders.read(archive, {}, settings.seed)
+    examples = folders.read(folders.Sources(archive), settings.seed)
     for progress in fine_tune(examples, settings, steps):
         latest = {"epoch": len(progress.epochs), "accuracy": progress.epochs[-1].accuracy} if progress.epochs else {}
         yield {"doing": progress.doing, "done": progress.done, "skipped": examples.notes, **latest}, None
@@ -108,6 +110,23 @@ def generate(**given: Any) -> str:
     return str(path)
 
 
+def labels(archive: Upload, format: str, size: str, masks: str) -> tuple[str, dict[str, Any]]:
+    """Labels of any format that is read, as COCO, YOLO or VOC, and what was understood of them."""
+    if archive is None:
+        raise LabError("No labels were given; add a label file or a zip.")
+    writing.FORMAT.check(format), writing.MASK_FORM.check(masks)
+    dataset = reading.in_pixels(reading.read_labels([archive], reading.parse_size(reading.SIZE.check(size or ""))))
+    counts = dataset.class_counts()
+    return str(writing.save(dataset, format, files.new_folder(), mask_form=masks)), {
+        "pictures": len(dataset.images),
+        "boxes": sum(counts.values()),
+        "classes": counts,
+        "notes": [*dataset.notes, *writing.left_out(dataset, format)],
+        "formats": dataset.formats,
+        "splits": dataset.split_counts(),
+    }
+
+
 def build() -> None:
     """A parameter is a file if it has no spec."""
     recipe, image = Text("Recipe", recipes.DEFAULT.text()), {"image": None}
@@ -115,9 +134,13 @@ def build() -> None:
     point = {"x": _FROM_THE_PAGE, "y": _FROM_THE_PAGE}
     style = {"content": None, "style": None, **StyleSettings.specs(), "size": size_spec(), "second_style": None}
     tuning = {"archive": None, "seed": None, **TuneSettings.specs(), "recipe": recipe}
+    converting = {"archive": None, "format": writing.FORMAT, "size": reading.SIZE, "masks": writing.MASK_FORM}
     with gr.Group(visible=False):
         _publish(
-            augment, "export", {**image, "recipe": recipe, **GallerySettings.specs()}, [gr.File(file_count="multiple")]
+            augment,
+            "export",
+            {**image, "recipe": recipe, "count": _FROM_THE_PAGE, "seed": _FROM_THE_PAGE},
+            [gr.File(file_count="multiple")],
         )
         _publish(anchors, "light", {**image, **dict([sizes, ratios]), **point, **dict([preset])}, [gr.JSON()])
         _publish(detect, "model", {**image, **DetectSettings.specs(), "score": _FROM_THE_PAGE}, [gr.JSON()])
@@ -126,10 +149,11 @@ def build() -> None:
         _publish(classify, "model", {**image}, [gr.Label()])
         _publish(finetune, "job", tuning, [gr.JSON(), gr.File()])
         _publish(generate, "model", {**SpriteSettings.specs()}, [gr.File()])
+        _publish(labels, "export", converting, [gr.File(), gr.JSON()])
 
 
 def _publish(
-    function: Callable[..., Any], lane: running.Lane, specs: dict[str, Spec | None], outputs: list[Any]
+    function: Callable[..., Any], lane: running.Lane, specs: Mapping[str, Spec | None], outputs: list[Any]
 ) -> None:
     def call(*values: Any) -> Any:
         try:

@@ -4,15 +4,17 @@ import json
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from components import frontend, shelf, widgets
-from components.messages import Ask, Reply, dump, inline, shapes
+from components import frontend, labels, widgets
+from components.messages import Ask, Reply, dump, inline
 from components.tab import Tab
-from pipelines import drawing
-from pipelines.augment import exports, gallery, recipes, sources
-from pipelines.augment.gallery import GallerySettings, Sample
+from pipelines import classes, drawing
+from pipelines.augment import exports, gallery, recipes, scripts, sources
+from pipelines.augment.gallery import Sample
 from pipelines.augment.operations import OPERATIONS
-from pipelines.augment.recipes import Recipe
-from pipelines.labels import uploads
+from pipelines.augment.recipes import GallerySettings, Recipe
+from pipelines.augment.sources import Source
+from pipelines.augment.targets import Targets
+from pipelines.labels import writing
 from pipelines.settings import Choice
 
 VIEW = Choice("View", "gallery", {"gallery": "Gallery", "sweep": "Sweep"})
@@ -34,12 +36,14 @@ def build() -> Tab:
             tab.button("New seed", "reseed()")
         with widgets.fold("Labels, size and count"):
             tab.control("labels", sources.LABELS)
-            tab.state("label_files", "", private=True, per_picture=True)
-            tab.upload("Upload COCO, VOC or YOLO labels", _receive_labels, many=True, when={"labels": "upload"})
+            labels.add_picture_labels(tab)
+            tab.upload(labels.UPLOAD, _receive_labels, many=True)
+            tab.control("mask_form", writing.MASK_FORM, "live", when={"labels": ("masks", "upload")})
             tab.control("size", recipes.SIZE)
             tab.controls(GallerySettings.specs(), "count")
             tab.upload("Open a saved recipe", _receive_recipe)
-        tab.exports({"zip": "Samples", "code": "Python code", "recipe": "Recipe"}, _export)
+        tab.exports({"zip": "Samples", "code": "Python code", "recipe": "Recipe"}, _export, {"view": "gallery"})
+        tab.exports({"zip": "Samples", "code": "Python code"}, _export, {"view": "sweep"})
     tab.shows(_show, "light")
     return tab
 
@@ -62,11 +66,18 @@ def _table() -> Reply:
 
 
 def _recipe(ask: Ask) -> Recipe:
-    return Recipe(recipes.parse(ask["steps"]).steps, int(recipes.SIZE.check(ask["size"])))
+    size = int(recipes.SIZE.check(ask["size"]))
+    return Recipe(recipes.parse(ask["steps"]).steps, size, ask.settings(GallerySettings))
 
 
-def _original(ask: Ask) -> Sample:
-    return sources.original(ask.picture, _recipe(ask).size, ask["labels"], shelf.paths(ask["label_files"]))
+def _source(ask: Ask) -> tuple[Source, Reply | None]:
+    """Also the summary of any uploaded labels."""
+    kind, size, own, summary = sources.LABELS.check(ask["labels"]), _recipe(ask).size, None, None
+    if kind in ("boxes", "masks"):
+        own = sources.model_labels(ask.picture, size, with_masks=kind == "masks")
+    elif kind == "upload" and ask["label_files"]:
+        own, summary = labels.of_picture(ask)
+    return sources.source(ask.picture, size, own), summary
 
 
 def _samples(ask: Ask, original: Sample) -> Iterator[Sample]:
@@ -76,15 +87,20 @@ def _samples(ask: Ask, original: Sample) -> Iterator[Sample]:
 
 
 def _show(ask: Ask) -> Reply:
-    original = _original(ask)
-    return {"original": _tile(original), "samples": [_tile(sample) for sample in _samples(ask, original)]}
+    source, summary = _source(ask)
+    samples = [_tile(sample) for sample in _samples(ask, source.sample)]
+    return {"original": _tile(source.sample), "samples": samples, "labels": summary}
+
+
+def _objects(targets: Targets) -> Iterator[Reply]:
+    for index, each in enumerate(targets.annotations):
+        if not each.crowd:
+            path = "" if (mask := targets.mask(index)) is None else drawing.outline(mask)
+            yield {"box": each.box, "label": each.name, "colour": classes.colour(each.name), "path": path}
 
 
 def _tile(sample: Sample) -> Reply:
-    objects = shapes(sample.detections) if sample.detections else []
-    if sample.instances is not None:
-        for number, shape in enumerate(objects, 1):
-            shape["path"] = drawing.outline(sample.instances == number)
+    objects = list(_objects(sample.targets)) if sample.targets else []
     width, height = sample.image.size
     return {
         "src": inline(sample.image, side=SHOWN_SIDE),
@@ -95,26 +111,29 @@ def _tile(sample: Sample) -> Reply:
     }
 
 
+def _script(ask: Ask) -> str:
+    size, settings = _recipe(ask).size, ask.settings(GallerySettings)
+    if ask["view"] == "sweep":
+        steps = gallery.sweep_steps(ask["swept"], ask.picture.rgb(size).size, settings.count)
+        return scripts.for_sweep(steps, size, settings.seed)
+    return scripts.for_gallery(_recipe(ask).steps, size, settings)
+
+
 def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    recipe, settings = _recipe(ask), ask.settings(GallerySettings)
+    texts = {"augment.py": _script(ask)} | ({} if ask["view"] == "sweep" else {"recipe.json": _recipe(ask).text()})
     if kind == "zip":
-        original = _original(ask)
-        script = (
-            {}
-            if ask["view"] == "sweep"
-            else {"recipe.json": recipe.text(), "augment.py": recipe.code(settings.count, settings.seed)}
-        )
-        return exports.save_zip(original, _samples(ask, original), script, folder)
+        source, exact = _source(ask)[0], writing.MASK_FORM.check(ask["mask_form"]) == "rle"
+        return exports.save_zip(source, _samples(ask, source.sample), texts, folder, exact)
     path = folder / ("augment.py" if kind == "code" else "recipe.json")
-    path.write_text(recipe.code(settings.count, settings.seed) if kind == "code" else recipe.text())
+    path.write_text(texts[path.name], encoding="utf-8")
     return path
 
 
-def _receive_labels(ask: Ask, paths: Sequence[str]) -> Reply:
-    notes = uploads.for_picture(paths, ask.picture)[1]
-    return {"label_files": shelf.put(shelf.Files(tuple(paths))), "notes": notes}
+def _receive_labels(_: Ask, paths: Sequence[str]) -> Reply:
+    return {"label_files": labels.receive(paths), "labels": "upload", "any_name": False, "renamed": "{}"}
 
 
 def _receive_recipe(_: Ask, paths: Sequence[str]) -> Reply:
     recipe = recipes.load(Path(paths[0]))
-    return {"steps": _steps(recipe), "size": recipe.size, "view": "gallery"}
+    drawing_settings = vars(recipe.gallery) if recipe.gallery else {}
+    return {"steps": _steps(recipe), "size": recipe.size, "view": "gallery", **drawing_settings}

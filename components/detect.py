@@ -106,7 +106,7 @@ def _receive_batch(_: Ask, paths: Sequence[str]) -> Reply:
 
 def _run_batch(ask: Ask) -> Iterator[Reply]:
     paths = shelf.paths(ask["batch"])
-    for count, skipped, archive in exports.export_many(paths, _settings(ask), ask.listed("hidden"), files.new_folder()):
+    for count, skipped, archive in exports.export_many(paths, _settings(ask), files.new_folder()):
         progress = {"done": count / len(paths), "doing": f"Picture {count} of {len(paths)}", "notes": skipped}
         yield progress | {"download": archive and files.url(archive)}
 

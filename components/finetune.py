@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from components import shelf, widgets
+from components import labels, shelf, widgets
 from components.messages import Ask, Reply, inline
 from components.tab import Tab
 from pipelines import tensors
@@ -16,14 +16,14 @@ from pipelines.drawing import heat
 from pipelines.errors import LabError
 from pipelines.finetune import classifier, folders
 from pipelines.finetune.classifier import Classifier
-from pipelines.finetune.folders import Examples
+from pipelines.finetune.folders import Examples, Sources
 from pipelines.finetune.training import Progress, TuneSettings, fine_tune
 from pipelines.models import ASSETS
 from pipelines.settings import Text
 
 EXAMPLE = ASSETS / "emoji-classes.zip"
 CLASS_NAME = Text("Class name", "", 80)
-THUMBNAILS, MISTAKES = 8, 8
+MISTAKES = 8
 
 
 def build() -> Tab:
@@ -31,6 +31,7 @@ def build() -> Tab:
     with tab.panel():
         for name in ("archive", "added", "model"):
             tab.state(name, "", private=True)
+        tab.state("renamed", "{}", private=True)
         tab.upload("Upload a zip of class folders", _receive_archive)
         tab.controls(specs, "depth", mode="manual", menu=True)
         tab.controls(specs, "epochs", mode="manual")
@@ -50,21 +51,29 @@ def build() -> Tab:
     return tab
 
 
-def _sources(ask: Ask) -> tuple[str | Path | None, dict[str, list[str]]]:
-    added: dict[str, list[str]] = {}
-    for name, token in ask.listed("added"):
-        added.setdefault(CLASS_NAME.check(name), []).extend(shelf.paths(token))
-    return (shelf.paths(ask["archive"])[0] if ask["archive"] else None if added else EXAMPLE), added
+def _sources(ask: Ask) -> Sources:
+    added = [(CLASS_NAME.check(name), shelf.paths(token)) for name, token in ask.listed("added")]
+    archive = shelf.paths(ask["archive"])[0] if ask["archive"] else None if added else EXAMPLE
+    return Sources(archive, added, labels.renamed(ask))
 
 
 def _show(ask: Ask) -> Reply:
     models = {"ImageNet": classifier.imagenet()} | ({"Your model": _model(ask)} if ask["model"] else {})
     predictions = {name: classifier.predict(model, ask.picture.rgb()) for name, model in models.items()}
+    sources = _sources(ask)
+    preview, is_example = folders.preview(sources), sources.archive == EXAMPLE
+    summary = {"formats": ["Class folders"], "pictures": sum(preview.counts.values()), "splits": preview.splits}
+    summary |= {"classes": labels.listed(preview.counts, sources.renamed), "notes": preview.notes}
     return {
-        "example": not (ask["archive"] or ask["added"]),
+        "example": is_example,
+        "labels": None if is_example else summary,
         "classes": [
-            {"name": name, "count": count, "pictures": [inline(image, side=96) for image in images]}
-            for name, count, images in folders.glance(*_sources(ask), THUMBNAILS)
+            {
+                "name": sources.renamed.get(name, name),
+                "count": preview.counts[name],
+                "pictures": [inline(image, side=96) for image in images],
+            }
+            for name, images in preview.thumbnails.items()
         ],
         "predictions": {
             name: {
@@ -85,7 +94,7 @@ def _model(ask: Ask) -> Classifier:
 def _run(ask: Ask) -> Iterator[Reply]:
     settings, token = ask.settings(TuneSettings), shelf.new_token()
     yield {"done": 0, "doing": "Reading the pictures"}
-    examples = folders.read(*_sources(ask), settings.seed)
+    examples = folders.read(_sources(ask), settings.seed)
     verdict: Reply = {
         "notes": examples.notes[:20],
         "held_out": int(examples.held_out.sum()),
@@ -129,9 +138,8 @@ def _export(ask: Ask, kind: str, folder: Path) -> Path:
 
 
 def _receive_archive(_: Ask, paths: Sequence[str]) -> Reply:
-    if not folders.glance(paths[0], {}, THUMBNAILS):
-        raise LabError("No class folders with pictures were found; zip a folder for each class.")
-    return {"archive": shelf.put(shelf.Files(tuple(paths))), "added": ""}
+    folders.preview(Sources(paths[0]))
+    return {"archive": shelf.put(shelf.Files(tuple(paths))), "added": "", "renamed": "{}"}
 
 
 def _receive_class(ask: Ask, paths: Sequence[str]) -> Reply:

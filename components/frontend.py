@@ -15,6 +15,7 @@ DRAWING = (
     "figure",
     "chart",
     "stage",
+    "labels",
     *(f"views/{path.stem}" for path in sorted((ASSETS / "js/views").iterdir())),
     "report-viewer",
 )

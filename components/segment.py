@@ -10,7 +10,8 @@ from components.messages import Ask, Reply, inline, shapes
 from components.tab import Tab
 from pipelines import classes, drawing, pictures
 from pipelines.errors import LabError
-from pipelines.segment import comparison, exports, inside, scoring
+from pipelines.labels import writing
+from pipelines.segment import comparison, exports, inside, label_maps, scoring
 from pipelines.segment.merging import Masks
 from pipelines.segment.settings import Look, SegmentSettings, segment
 from pipelines.settings import Choice, Number
@@ -32,7 +33,7 @@ def build() -> Tab:
         tab.controls(Look.specs(), "opacity", mode="live")
         tab.state("truth", "", private=True, per_picture=True)
         tab.upload("Upload a true mask (PNG of class numbers)", _receive_truth, when={"view": "score"})
-        tab.control("numbering", scoring.NUMBERING, when={"view": "score", **objects})
+        tab.control("numbering", label_maps.NUMBERING, when={"view": "score", **objects})
         tab.state("boxes", "[]", per_picture=True, label="Drawn boxes")
         tab.state("chosen", 0, per_picture=True)
         tab.state("hidden", "[]", "live", per_picture=True, label="Hidden classes")
@@ -46,8 +47,9 @@ def build() -> Tab:
             )
             tab.controls(specs, "detector")
             tab.button("Clear the drawn boxes", "edit({boxes: '[]'})")
-        with widgets.fold("Colours and outlines", drawn):
+        with widgets.fold("Colours, outlines and files", drawn):
             tab.controls(Look.specs(), "colour_by", "outlines", mode="live")
+            tab.control("mask_form", writing.MASK_FORM, "live")
         tab.exports(exports.FORMATS, _export)
     tab.shows(_show, "model")
     return tab
@@ -82,6 +84,7 @@ def _show(ask: Ask) -> Reply:
     if view == "score" and ask["truth"]:
         verdict = scoring.judge(masks, Path(shelf.paths(ask["truth"])[0]), ask["numbering"])
         errors = {"Missed": verdict.missed, "Extra": verdict.extra, "Wrong class": verdict.confused}
+        reply["numbering"] = verdict.numbering
         reply["iou"] = [
             {"label": name, "iou": value, "colour": classes.colour(name)} for name, value in verdict.iou.items()
         ]
@@ -106,7 +109,9 @@ def _regions(masks: Masks, unmerged: bool = False) -> list[Reply]:
 
 
 def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    return exports.export(ask.picture, _masks(ask), ask.settings(Look), ask.listed("hidden"), kind, folder)
+    return exports.export(
+        ask.picture, _masks(ask), ask.settings(Look), ask.listed("hidden"), kind, folder, ask["mask_form"]
+    )
 
 
 def _receive_truth(_: Ask, paths: Sequence[str]) -> Reply:

@@ -120,10 +120,14 @@ class Tab:
         event.failure(None, js=f"() => {{ {self._script}.unstarted() }}", **PRIVATE)
 
     def exports(
-        self, formats: Mapping[str, str], handler: Callable[[Ask, str, Path], Path], when: widgets.When = None
+        self,
+        formats: Mapping[str, str],
+        handler: Callable[[Ask, str, Path], Path],
+        when: widgets.When = None,
+        sticky: bool = True,
     ) -> None:
         """A row of download buttons. `handler` writes the chosen format into a folder."""
-        with widgets.row(when, "lab-exports"):
+        with widgets.row(when, "lab-exports" if sticky else "lab-row"):
             for kind, label in formats.items():
 
                 def download(text: str, kind: str = kind) -> str:

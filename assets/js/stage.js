@@ -14,15 +14,17 @@
       this.foot = h("div.lab-foot");
       const expand = () => (document.fullscreenElement ? document.exitFullscreen() : this.element.requestFullscreen());
       this.element = h("div.lab-stage.lab", { "data-stage": source.name },
-        h("div.lab-head", {}, this.head, tools, Lab.tool("expand", "Full screen", expand)), this.progress, this.alert, this.body, this.foot);
+        h("div.lab-head", {}, this.head, tools, Lab.tool("expand", "Full screen", expand)), this.progress, this.alert, (this.labels = h("div")), this.body, this.foot);
       put(root, this.element);
       this.view = Lab.views[source.name](this);
     }
 
     draw() {
-      const { picture, data, error, running } = this.source;
+      const { picture, data, running } = this.source;
+      const error = this.source.refusal ?? this.source.error;
+      if (data?.labels !== this.understood) put(this.labels, (this.understood = data?.labels) && Lab.understood(this.source, data.labels));
       this.alert.hidden = !error;
-      if (error !== this.error) put(this.alert, error, h("button.lab-action", { onclick: () => this.source.retry() }, "Try again"));
+      if (error !== this.error) put(this.alert, error, h("button.lab-action", { onclick: () => this.source.retry() }, this.source.refusal ? "Dismiss" : "Try again"));
       this.error = error;
       this.showProgress(running);
       if (picture && data) return this.view.draw(this.source);

@@ -120,7 +120,7 @@
     }
 
     retry() {
-      this.key = null;
+      this.key = this.refusal = null;
       this.sync();
     }
 
@@ -139,10 +139,12 @@
         if (this.asking.picture === Lab.picture || !this.usesPicture) [this.data, this.error] = [message.data ?? this.data, message.error];
         this.asking = null;
         this.sync();
-      } else if (message.error) Lab.toast(message.error, "error");
-      else if (message.download) Lab.download(message.download);
+      } else if (message.error) {
+        this.refusal = message.error;
+        this.sync();
+      } else if (message.download) Lab.download(message.download);
       else if (message.edit) {
-        this.tell(message.edit.notes);
+        this.refusal = null;
         this.edit(message.edit);
         if (message.edit.start) this.start();
       }

@@ -78,7 +78,7 @@ Lab.kinds = {
 
   finetune: class extends Lab.Tab {
     onsync() {
-      this.jobDependsOn(["archive", "added"]);
+      this.jobDependsOn(["archive", "added", "renamed"]);
     }
   },
 

@@ -44,7 +44,10 @@ def test_augment(visitor, app, dog, tmp_path, saved):
     with zipfile.ZipFile(visitor.download("Samples", tmp_path)) as archive:
         assert len(json.loads(archive.read("labels.json"))["annotations"]) == 8
     visitor.choose("Uploaded")
-    visitor.changing(lambda: visitor.give("Upload COCO", saved(VOC_LABEL, "a.xml")))
+    visitor.changing(lambda: visitor.give("Upload labels", saved(VOC_LABEL, "a.xml")))
+    expect(visitor.stage).to_contain_text("These labels name another picture, “a”")
+    expect(visitor.stage.locator(".lab-box")).to_have_count(0)
+    visitor.changing(visitor.button("Use them anyway").click)
     visitor.stage.locator(".lab-tile").first.click()
     expect(visitor.page.locator("dialog .lab-tag")).to_have_text("<i>rex")
     visitor.page.keyboard.press("Escape")
@@ -81,14 +84,14 @@ def test_anchors(visitor, drag, saved, tmp_path):
     visitor.changing(
         lambda: visitor.page.locator("#tab-anchors input[type=file]").first.set_input_files(saved(VOC_LABEL, "a.xml"))
     )
+    visitor.changing(visitor.button("Use them anyway").click)
     expect(visitor.stage.locator(".lab-grip")).to_have_text("<i>rex")
     visitor.choose("Fit")
     labels = saved("0 0.5 0.5 0.05 0.05\n" * 9, "a.txt")
-    visitor.give("Upload COCO", labels)
-    expect(visitor.page.locator(".lab-toast.error")).to_contain_text("how large their pictures are")
-    visitor.control("Picture size, for YOLO labels without pictures").fill("640x480")
-    visitor.page.wait_for_function("Lab.tabs.anchors.settings.yolo_size")
-    visitor.changing(lambda: visitor.give("Upload COCO", labels))
+    visitor.changing(lambda: visitor.give("Upload labels", labels))
+    expect(visitor.stage.get_by_role("alert")).to_contain_text("how large their pictures are")
+    visitor.changing(lambda: visitor.control("Picture size, for labels without pictures").fill("640x480"))
+    expect(visitor.stage.locator(".lab-understood")).to_contain_text("YOLO · 1 picture · 9 boxes")
     expect(visitor.stage.locator("[data-stat=coverage] b")).to_have_text("0% → 100%")
     visitor.changing(visitor.button("Apply").click)
     expect(visitor.stage.locator("[data-stat=coverage] b")).to_have_text("100% → 100%")
@@ -162,7 +165,7 @@ def test_the_other_detectors_the_camera_and_a_batch(visitor, horses, dog):
     expect(visitor.stage.locator(".lab-tag").first).to_contain_text("dog", timeout=30_000)
     with visitor.page.expect_download() as download:
         visitor.give("several pictures", horses.path, dog.path)
-    assert {"pictures/dog.jpg", "labels/horses.txt", "detections.json"} < set(
+    assert {"previews/dog.jpg", "labels/horses.txt", "detections.json"} < set(
         zipfile.ZipFile(download.value.path()).namelist()
     )
 

@@ -1,5 +1,7 @@
 import json
 import re
+import zipfile
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +20,7 @@ PARAMETERS = {
     "/classify": "image",
     "/finetune": "archive seed",
     "/generate": "count seed",
+    "/labels": "archive format size",
 }
 
 
@@ -68,6 +71,31 @@ def test_an_empty_recipe_changes_nothing_and_drops_exif(client, saved, blotches)
     results = [Image.open(each) for each in client.predict(handle_file(path), "[]", 2, api_name="/augment")]
     assert [each.tobytes() for each in results] == [upright.tobytes()] * 2
     assert not results[0].getexif()
+
+
+def test_a_saved_recipe_gives_its_seed_and_count_unless_the_call_does(client, dog):
+    def gallery(recipe, **given):
+        return [
+            Image.open(path).tobytes()
+            for path in client.predict(handle_file(dog.path), json.dumps(recipe), api_name="/augment", **given)
+        ]
+
+    old = {"version": 1, "size": 64, "steps": [{"op": "rotate"}]}
+    saved = old | {"version": 2, "seed": 7, "count": 2}
+    assert gallery(saved) == gallery(old, seed=7, count=2) != gallery(old, count=2)
+    assert gallery(saved, seed=0, count=8) == gallery(old)
+
+
+def test_labels(client, saved):
+    path = handle_file(saved("2 0.5 0.5 0.4 0.6\n", "a.txt"))
+    with pytest.raises(AppError, match="how large their pictures are"):
+        client.predict(path, api_name="/labels")
+    file, understood = client.predict(path, size="200x100", api_name="/labels")
+    assert (understood["pictures"], understood["boxes"], understood["classes"]) == (1, 1, {"class 2": 1})
+    (annotation,) = json.loads(Path(file).read_text())["annotations"]
+    assert (annotation["bbox"], annotation["category_id"], annotation["segmentation"]) == ([60, 20, 80, 60], 2, [])
+    back = client.predict(handle_file(file), "yolo", api_name="/labels")[0]
+    assert zipfile.ZipFile(back).read("labels/a.txt") == b"2 0.500000 0.500000 0.400000 0.600000\n"
 
 
 def test_the_worked_anchors(client, saved):

@@ -92,7 +92,7 @@ Lab.views.segment = (stage) => {
     put(parts.side, Lab.card("IoU per class", data.iou ? Lab.table(["Class", "IoU"], data.iou.map(({ label, colour, iou }) => [[Lab.dot(colour), label], percent(iou, 1)]))
       : h("p", {}, "Upload this picture's true mask to see each class's IoU and a map of the errors.")));
     stage.summary(data.iou?.length ? stat(percent(data.iou.reduce((sum, { iou }) => sum + iou, 0) / data.iou.length, 1), "mean IoU", "miou") : h("span", {}, "No true mask yet"));
-    stage.footer(errors.map(([name]) => h("span.lab-key", {}, Lab.dot(ERRORS[name]), name)));
+    stage.footer(errors.map(([name]) => h("span.lab-key", {}, Lab.dot(ERRORS[name]), name)), data.numbering && h("span.lab-hint", {}, `The mask was read by ${data.numbering}`));
   }
 
   return {
