@@ -40,6 +40,7 @@ _KNOWN_SUFFIXES = SUFFIXES | {".txt", ".xml", ".json"}
 _ADDED_BY_TOOLS = re.compile(r"^[0-9a-f]{8}(-|__)|_(jpe?g|png|webp|bmp)\.rf\.\w+$")
 
 
+@functools.lru_cache(50_000)
 def stem(file: str) -> str:
     """Of a file name, a path or an address."""
     name = file.replace("\\", "/").rpartition("/")[2]

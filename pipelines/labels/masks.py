@@ -30,7 +30,7 @@ _DAMAGED = "A mask is neither polygons nor run lengths that fill its picture; ex
 
 
 def is_empty(mask: Raw) -> bool:
-    return len(mask) < 5 or not _DIGIT.search(mask)
+    return not _DIGIT.search(mask)
 
 
 def is_run_lengths(mask: Raw) -> bool:

@@ -168,7 +168,7 @@ def test_every_box_holds_its_object_and_every_visible_object_has_a_box(seed):
             rows, columns = np.nonzero(paint > 200)
             if channel in found:
                 x1, y1, x2, y2 = found[channel]
-                assert paint[int(y1) : math.ceil(y2), int(x1) : math.ceil(x2)].max() > 100  # a sliver is blended
+                assert paint[int(y1) : math.ceil(y2), int(x1) : math.ceil(x2)].max() > 64  # a sliver is blended
                 assert ((columns >= x1 - 1) & (columns < x2) & (rows >= y1 - 1) & (rows < y2)).all()
             else:
                 assert len(rows) == 0

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from itertools import chain, count
 from typing import Any, TypeVar
 
 import msgspec
@@ -123,8 +123,9 @@ def _annotations(
     entries: Iterable[_Entry], names: Mapping[Any, str], notes: Notes
 ) -> dict[int | str, list[Annotation]]:
     by_image: dict[int | str, list[Annotation]] = defaultdict(list)
+    classes: dict[Id, tuple[str, int | None]] = {}
     for entry in entries:
-        mask = None if masks.is_empty(entry.segmentation) else entry.segmentation
+        mask = entry.segmentation if len(entry.segmentation) > 4 and not masks.is_empty(entry.segmentation) else None
         try:
             x, y, width, height = entry.bbox  # type: ignore[misc]
             box = x, y, x + width, y + height  # type: ignore[operator]
@@ -137,28 +138,26 @@ def _annotations(
             continue
         if entry.keypoints:
             notes.say("Keypoints were left out.")
-        category = entry.category_id if type(entry.category_id) is int else _key(entry.category_id)
-        numbered = isinstance(category, int)
-        by_image[entry.image_id if type(entry.image_id) is int else _key(entry.image_id)].append(
-            Annotation(
-                names.get(category) or (f"class {category}" if numbered else class_name(category)),
-                box,  # type: ignore[arg-type]
-                category if numbered else None,  # type: ignore[arg-type]
-                entry.score,
-                mask,
-                entry.area,
-                bool(entry.iscrowd),
-                bool(entry.difficult),
-            )
-        )
+        if entry.category_id not in classes:
+            classes[entry.category_id] = _class_of(_key(entry.category_id), names)
+        name, class_id = classes[entry.category_id]
+        crowd, difficult = entry.iscrowd == 1, entry.difficult == 1
+        annotation = Annotation(name, box, class_id, entry.score, mask, entry.area, crowd, difficult)  # type: ignore[arg-type]
+        by_image[entry.image_id if type(entry.image_id) is int else _key(entry.image_id)].append(annotation)
     return by_image
+
+
+def _class_of(key: int | str, names: Mapping[Any, str]) -> tuple[str, int | None]:
+    if isinstance(key, int):
+        return names.get(key) or f"class {key}", key
+    return names.get(key) or class_name(key), None
 
 
 class _Written(Struct, omit_defaults=True, gc=False):
     id: int
     image_id: int | str
     category_id: int | None
-    bbox: list[float]
+    bbox: tuple[float, ...]
     area: float
     segmentation: Raw
     iscrowd: int
@@ -171,28 +170,25 @@ _NO_MASK = Raw(b"[]")
 
 def write(dataset: Dataset, run_lengths: bool = False) -> bytes:
     """An instances file. Objects' masks become polygons, unless `run_lengths` may stay. Crowds' always stay."""
-    corners = np.array([annotation.box for annotation in dataset.annotations()], float).reshape(-1, 4).round(2)
+    annotations, image_ids = list(dataset.annotations()), _image_ids(dataset.images)
+    corners = np.fromiter(chain.from_iterable([each.box for each in annotations]), float).reshape(-1, 4).round(2)
     sizes = (corners[:, 2:] - corners[:, :2]).round(2)
-    rows = zip(count(1), np.hstack([corners[:, :2], sizes]).tolist(), sizes.prod(1).round(2).tolist())
+    boxes = zip(*corners.T[:2].tolist(), *sizes.T.tolist(), strict=True)
+    rows = zip(count(1), boxes, sizes.prod(1).round(2).tolist())
     images, entries = [], []
-    for image_id, image in zip(_image_ids(dataset.images), dataset.images, strict=True):
+    for image_id, image in zip(image_ids, dataset.images, strict=True):
         size = {"width": image.size[0], "height": image.size[1]} if image.size else {}
-        images.append(
-            {"id": image_id, "file_name": image.file, **size} | ({"split": image.split} if image.split else {})
-        )
-        for each, (number, box, area) in zip(image.annotations, rows, strict=False):
-            mask = each.mask or _NO_MASK
-            if each.mask and image.size and each.area is None:
-                area = masks.area_of(mask, image.size)
-            if each.mask and not (masks.is_plain(mask) or masks.is_run_lengths(mask) and (run_lengths or each.crowd)):
-                mask = masks.of_polygons(masks.to_polygons(mask))
+        split = {"split": image.split} if image.split else {}
+        images.append({"id": image_id, "file_name": image.file, **size, **split})
+        for each, (number, box, box_area) in zip(image.annotations, rows, strict=False):
+            mask, area = _mask_and_area(each, image, run_lengths) if each.mask else (_NO_MASK, each.area)
             entries.append(
                 _Written(
                     number,
                     image_id,
                     each.class_id,
                     box,
-                    each.area or area,
+                    area or box_area,
                     mask,
                     +each.crowd,
                     each.score,
@@ -202,6 +198,14 @@ def write(dataset: Dataset, run_lengths: bool = False) -> bytes:
     categories = [{"id": id, "name": name} for id, name in sorted(dataset.classes.items())]
     info = dataset.info or {"description": "Converted by Vision Lab"}
     return msgspec.json.encode({"info": info, "images": images, "annotations": entries, "categories": categories})
+
+
+def _mask_and_area(annotation: Annotation, image: LabelledImage, run_lengths: bool) -> tuple[Raw, float | None]:
+    mask, area = annotation.mask or _NO_MASK, annotation.area
+    if area is None and image.size:
+        area = masks.area_of(mask, image.size)
+    stays = (run_lengths or annotation.crowd) if masks.is_run_lengths(mask) else masks.is_plain(mask)
+    return mask if stays else masks.of_polygons(masks.to_polygons(mask)), area
 
 
 def _image_ids(images: Sequence[LabelledImage]) -> list[int | str]:
