@@ -1,5 +1,13 @@
-"""The one error type that visitors see."""
+"""The one kind of error that users see."""
+
+from pathlib import Path
 
 
 class LabError(Exception):
-    """Something the visitor or host can put right. The message is one sentence that says how."""
+    """Something the user or host can put right. The message is one sentence that says how."""
+
+
+class MissingFileError(LabError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"There is no file named “{path.name}”.")
+        self.path = path

@@ -74,9 +74,9 @@ Spec = Number | Choice | Switch | Text
 SEED = Number("Seed", 0, 0, 2**32 - 1, 1)
 
 
-def setting(spec: Spec) -> Any:
-    """A field of a `Settings` dataclass."""
-    return dataclasses.field(default=spec.default, metadata={"spec": spec})
+def setting(spec: Spec, derived: bool = False) -> Any:
+    """A field of a `Settings` dataclass. A `derived` one is None by default, for `__post_init__` to fill in."""
+    return dataclasses.field(default=None if derived else spec.default, metadata={"spec": spec})
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from pipelines.classes import STREET, VOC, VOC_SPELLINGS, VOID
+from pipelines.images.pictures import read_label_map
 from pipelines.labels import layout, masks, reading
 from pipelines.labels.record import Annotation, Dataset, LabelledImage
-from pipelines.pictures import read_label_map
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.utils import make_grid
 
-from pipelines import device, pictures, tensors
 from pipelines.errors import LabError
 from pipelines.gan import dcgan
+from pipelines.images import pictures, tensors
+from pipelines.networks import device
 from training import loop
 from training.windows import uniform
 

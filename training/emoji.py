@@ -8,7 +8,8 @@ from pathlib import Path
 from fontTools.ttLib import TTFont
 from PIL import Image, ImageOps
 
-from pipelines import archives, pictures
+from pipelines.images import pictures
+from pipelines.uploads import archives
 
 # Inclusive ranges of the code point with which an emoji's sequence starts.
 FACES = (

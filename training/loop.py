@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from pipelines import device, models
+from pipelines.networks import device, models
 
 FORMAT_VERSION = "1"
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from pipelines.images.pictures import read_label_map
 from pipelines.labels.record import Annotation
-from pipelines.pictures import read_label_map
 from pipelines.segment import crops
 from training import datasets
 

@@ -5,8 +5,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import boxes, device, vgg
+from pipelines import boxes
 from pipelines.classes import VOID
+from pipelines.networks import device, vgg
 from pipelines.segment import crops, deconvnet
 from training import loop, masks
 from training.windows import Pictures, random_mirror, uniform

@@ -12,8 +12,10 @@ from torch.nn import functional as F
 from torchvision.ops import masks_to_boxes
 from transformers import SamModel
 
-from pipelines import boxes, device, models, pictures, tensors
+from pipelines import boxes
 from pipelines.classes import VOID
+from pipelines.images import pictures, tensors
+from pipelines.networks import device, models
 from training import datasets
 
 REPO, SIDE = "facebook/sam-vit-base", 1024

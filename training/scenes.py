@@ -6,8 +6,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines import device, vgg
 from pipelines.classes import VOID
+from pipelines.networks import device, vgg
 from training import loop
 from training.windows import Pictures, random_mirror, uniform
 

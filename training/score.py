@@ -9,10 +9,11 @@ from statistics import mean
 import numpy as np
 import torch
 
-from pipelines import classes, models
+from pipelines import classes
 from pipelines.detect.detectors import DetectSettings, candidates
 from pipelines.detect.suppression import survivors
-from pipelines.pictures import open_picture
+from pipelines.images.pictures import open_picture
+from pipelines.networks import models
 from pipelines.segment import comparison, label_maps, objects, scoring, street
 from pipelines.segment.merging import Masks
 from training import datasets
@@ -76,7 +77,7 @@ def score_detector(voc: Path, model: str) -> None:
 
 def score_dcgan(_: Path | None) -> None:
     """Fréchet distance of ResNet-18 features from half of the training pictures."""
-    from pipelines.finetune import networks
+    from pipelines.finetune import backbones
     from pipelines.gan import sprites
 
     real = sprites.training_pictures()[
@@ -91,7 +92,7 @@ def score_dcgan(_: Path | None) -> None:
 
     def moments(pixels: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         enlarged = (torch.nn.functional.interpolate(pixels, scale_factor=2, mode="bilinear") * 255).byte()
-        features = networks.through(networks.frozen_stages("resnet18"), enlarged).double().mean((2, 3)).cpu()
+        features = backbones.through(backbones.frozen_stages("resnet18"), enlarged).double().mean((2, 3)).cpu()
         return features.mean(0), features.T.cov()
 
     centre, spread = moments(reference)

@@ -8,10 +8,11 @@ from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
 from torchvision.ops import generalized_box_iou_loss
 
-from pipelines import boxes, device
+from pipelines import boxes
 from pipelines.anchors.labelling import match
 from pipelines.classes import VOC
 from pipelines.detect import ssd
+from pipelines.networks import device
 from training import datasets, loop
 from training.windows import Pictures, random_mirror, uniform
 

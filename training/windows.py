@@ -9,8 +9,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import boxes, device, pictures, tensors
+from pipelines import boxes
 from pipelines.classes import VOID
+from pipelines.images import pictures, tensors
+from pipelines.networks import device
 
 
 def uniform(low: float, high: float, *shape: int) -> Tensor:

@@ -9,13 +9,14 @@ from pathlib import Path
 from msgspec.structs import replace
 from PIL import Image
 
-from pipelines import archives, drawing
 from pipelines.augment.gallery import Sample
 from pipelines.augment.sources import Source
 from pipelines.augment.targets import Targets
+from pipelines.images import drawing
 from pipelines.labels import masks
 from pipelines.labels.formats import coco
 from pipelines.labels.record import Annotation, LabelledImage
+from pipelines.uploads import archives
 
 
 def save_pictures(gallery: Iterable[Sample], folder: Path) -> list[Path]:

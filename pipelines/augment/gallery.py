@@ -12,12 +12,13 @@ from torch import Tensor
 from torchvision import tv_tensors
 from torchvision.transforms import v2
 
-from pipelines import limits, tensors
+from pipelines import limits
 from pipelines.augment import policies
 from pipelines.augment.recipes import GallerySettings, Step
 from pipelines.augment.targets import Targets
 from pipelines.errors import LabError
-from pipelines.seeding import Seeded
+from pipelines.images import tensors
+from pipelines.networks.seeding import Seeded
 
 
 @dataclass(frozen=True)

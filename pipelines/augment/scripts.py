@@ -5,9 +5,10 @@ import re
 from collections.abc import Sequence
 from string import Template
 
-from pipelines import colour, decoding, limits
+from pipelines import limits
 from pipelines.augment.recipes import GallerySettings, Step
-from pipelines.models import ASSETS
+from pipelines.images import colour, decoding
+from pipelines.networks.models import ASSETS
 
 _IMPORT = re.compile(r"^(?:import|from) .*\n", re.MULTILINE)
 

@@ -7,9 +7,9 @@ from PIL import Image
 from pipelines.augment.gallery import Sample
 from pipelines.augment.targets import Targets
 from pipelines.detect.detectors import DetectSettings, detect
+from pipelines.images.pictures import Picture
 from pipelines.labels import geometry, masks, writing
 from pipelines.labels.record import Dataset, LabelledImage
-from pipelines.pictures import Picture
 from pipelines.segment import objects
 from pipelines.settings import Choice
 

@@ -1,33 +1,96 @@
 """Three detectors behind one interface. The network runs once per picture; thresholds come afterwards."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 from PIL import Image
 
-from pipelines import device, limits
+from pipelines import limits
 from pipelines.boxes import Detections
 from pipelines.cache import remembered
 from pipelines.detect import detr, owlvit, ssd, suppression, tiling
-from pipelines.pictures import Picture
+from pipelines.images.pictures import Picture
+from pipelines.networks import device
+from pipelines.networks.models import Model
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
 
-DETECTORS = {"detr": "DETR", "ssd": "SSD", "owlvit": "OWL-ViT"}
-DEFAULT_SCORES = {"detr": 0.8, "ssd": 0.35, "owlvit": 0.1}  # each detector's scores have a scale of their own
-COARSE_SIDE = 640
-PROMPTS = Text("What to find", "horse, person, dog, cat, cup")
+
+@dataclass(frozen=True)
+class Search:
+    """All that a detector's candidates depend on, other than the detector."""
+
+    picture: Picture
+    tiles: bool = False
+    prompts: tuple[str, ...] = ()
+    short_side: int | None = None  # in place of the detector's own, if it can change that
+
+
+@dataclass(frozen=True)
+class Detector:
+    title: str
+    default_score: float  # each detector's scores have a scale of their own
+    models: tuple[Model[Any], ...]
+    find: Callable[[Search], list[Detections]]  # normalised candidates for each of `tiling.views`
+    takes_prompts: bool = False
+    preloaded: bool = True  # or else loaded on first use
+
+
+@device.on_gpu(seconds=10)
+def _run_detr(images: Sequence[Image.Image], short_side: int | None) -> list[Detections]:
+    return [detr.detect(image, short_side) for image in images]
+
+
+@device.on_gpu(seconds=10)
+def _run_ssd(images: Sequence[Image.Image]) -> list[Detections]:
+    return [ssd.detect(image) for image in images]
+
+
+def _find_by_detr(search: Search) -> list[Detections]:
+    return _run_detr(tiling.views(search.picture, search.tiles), search.short_side)
+
+
+def _find_by_ssd(search: Search) -> list[Detections]:
+    return _run_ssd(tiling.views(search.picture, search.tiles))
+
+
+def _find_by_owlvit(search: Search) -> list[Detections]:
+    queries = owlvit.embed(search.prompts)
+    views = _patches(search.picture, search.tiles, device.current())
+    return [owlvit.score(patches, queries, search.prompts) for patches in views]
+
+
+@remembered(100 * limits.MB, weigh=lambda views: sum(patches.embeddings.nbytes for patches in views))
+def _patches(picture: Picture, tiles: bool, _: torch.device) -> list[owlvit.Patches]:
+    return owlvit.encode(tiling.views(picture, tiles))
+
+
+DETECTORS = {
+    "detr": Detector("DETR", 0.8, (detr.backbone, detr.transformer), _find_by_detr),
+    "ssd": Detector("SSD", 0.35, (detr.backbone, ssd.head), _find_by_ssd),
+    "owlvit": Detector(
+        "OWL-ViT", 0.1, (owlvit.tokenizer, owlvit.network), _find_by_owlvit, takes_prompts=True, preloaded=False
+    ),
+}
+MODEL = Choice("Detector", "detr", {name: detector.title for name, detector in DETECTORS.items()})
+SCORE = Number("Score threshold", DETECTORS[MODEL.default].default_score, 0.01, 1, 0.01)
 
 
 @dataclass(frozen=True)
 class DetectSettings(Settings):
-    model: str = setting(Choice("Detector", "detr", DETECTORS))
-    score: float = setting(Number("Score threshold", DEFAULT_SCORES["detr"], 0.01, 1, 0.01))
+    model: str = setting(MODEL)
+    score: float = setting(SCORE, derived=True)  # unless given, the detector's own
     iou: float = setting(Number("NMS IoU threshold", 0.5, 0, 1, 0.01))
     method: str = setting(Choice("NMS method", "hard", suppression.METHODS))
     per_class: bool = setting(Switch("Suppress only within a class", True))
-    prompts: str = setting(PROMPTS)
+    prompts: str = setting(Text("What to find", "horse, person, dog, cat, cup"))
     tiles: bool = setting(Switch("Tiles, for small objects", False))
+
+    def __post_init__(self) -> None:
+        if self.score is None:
+            object.__setattr__(self, "score", DETECTORS[MODEL.check(self.model)].default_score)
+        super().__post_init__()
 
 
 def detect(picture: Picture, settings: DetectSettings) -> Detections:
@@ -36,18 +99,14 @@ def detect(picture: Picture, settings: DetectSettings) -> Detections:
 
 def detect_frame(frame: Image.Image, settings: DetectSettings) -> Detections:
     """The SSD on a camera frame, which is not remembered."""
-    return _kept(_run("ssd", [frame])[0].placed(0, 0, *frame.size), settings)
+    return _kept(tiling.combine(_run_ssd([frame]), frame.size), settings)
 
 
-def candidates(picture: Picture, settings: DetectSettings) -> Detections:
+def candidates(picture: Picture, settings: DetectSettings, short_side: int | None = None) -> Detections:
     """Everything that the detector proposes, best first, before any threshold."""
-    prompts = owlvit.parse_prompts(settings.prompts) if settings.model == "owlvit" else ()
-    return _candidates(picture, settings.model, prompts, settings.tiles, device.current())
-
-
-def large_candidates(picture: Picture) -> Detections:
-    """DETR's at a lower resolution, which loses small objects but is surer of those that fill a photo."""
-    return _candidates(picture, "detr, coarse", (), False, device.current())
+    detector = DETECTORS[settings.model]
+    prompts = owlvit.parse_prompts(settings.prompts) if detector.takes_prompts else ()
+    return _candidates(detector, Search(picture, settings.tiles, prompts, short_side), device.current())
 
 
 def _kept(found: Detections, settings: DetectSettings) -> Detections:
@@ -55,23 +114,7 @@ def _kept(found: Detections, settings: DetectSettings) -> Detections:
 
 
 @remembered(500)
-def _candidates(picture: Picture, model: str, prompts: tuple[str, ...], tiles: bool, where: torch.device) -> Detections:
-    if model == "owlvit":
-        owlvit.network()
-        queries = owlvit.embed(prompts)
-        found = [owlvit.score(patches, queries, prompts) for patches in _patches(picture, tiles, where)]
-    else:
-        found = _run(model, tiling.views(picture, tiles))
-    return tiling.combine(found, picture.size)
-
-
-@remembered(100 * limits.MB, weigh=lambda views: sum(patches.embeddings.nbytes for patches in views))
-def _patches(picture: Picture, tiles: bool, _: torch.device) -> list[owlvit.Patches]:
-    return owlvit.encode(tiling.views(picture, tiles))
-
-
-@device.on_gpu(seconds=10)
-def _run(model: str, images: Sequence[Image.Image]) -> list[Detections]:
-    if model == "ssd":
-        return [ssd.detect(image) for image in images]
-    return [detr.detect(image, None if model == "detr" else COARSE_SIDE) for image in images]
+def _candidates(detector: Detector, search: Search, _: torch.device) -> Detections:
+    for model in detector.models:
+        model()
+    return tiling.combine(detector.find(search), search.picture.size)

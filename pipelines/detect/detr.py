@@ -11,9 +11,10 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines import device, models, resnet, tensors
 from pipelines.boxes import Detections, corners
 from pipelines.classes import COCO
+from pipelines.images import tensors
+from pipelines.networks import device, models, resnet
 
 REPO = "facebook/detr-resnet-50"
 WIDTH, HEADS, LAYERS, QUERIES = 256, 8, 6, 100

@@ -6,15 +6,17 @@ from pathlib import Path
 
 import torch
 
-from pipelines import archives, drawing, limits, pictures
+from pipelines import limits
 from pipelines.boxes import Detections
 from pipelines.detect.detectors import DetectSettings, detect
 from pipelines.errors import LabError
+from pipelines.images import drawing, pictures
+from pipelines.images.pictures import Picture, open_picture
 from pipelines.labels import writing
 from pipelines.labels.formats import coco, table, yolo
 from pipelines.labels.record import Dataset, LabelledImage
-from pipelines.notes import Notes
-from pipelines.pictures import Picture, open_picture
+from pipelines.uploads import archives
+from pipelines.uploads.notes import Notes
 
 FORMATS = {"picture": "Picture", "coco": "COCO JSON", "yolo": "YOLO", "csv": "CSV"}
 

@@ -11,9 +11,11 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.transforms.v2.functional import normalize
 
-from pipelines import device, limits, models, tensors
+from pipelines import limits
 from pipelines.boxes import Detections, corners
 from pipelines.errors import LabError
+from pipelines.images import tensors
+from pipelines.networks import device, models
 from pipelines.settings import quote
 
 REPO, SIDE, PROMPT_TOKENS = "google/owlvit-base-patch32", 768, 16

@@ -1,18 +1,21 @@
 """Our single-shot detector: an anchor-based multiscale head on DETR's frozen ResNet-50, for VOC's 20 classes."""
 
 import math
+from dataclasses import dataclass
 
 import torch
 from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines import device, limits, models, tensors
+from pipelines import limits
 from pipelines.anchors import grid
-from pipelines.boxes import Detections, decode_offsets
+from pipelines.boxes import Detections, decode_offsets, encode_offsets
 from pipelines.classes import VOC
-from pipelines.convolution import fold_batch_norms
 from pipelines.detect import detr
+from pipelines.images import tensors
+from pipelines.networks import device, models
+from pipelines.networks.convolution import fold_batch_norms
 
 SIDE = 448
 LEVELS = grid.ssd_levels((28, 14, 7, 4), (0.07, 0.17, 0.36, 0.68), [grid.FIVE_RATIOS] * 4)
@@ -79,3 +82,26 @@ def detect(image: Image.Image) -> Detections:
     best, index = logits.flatten().topk(limits.CANDIDATES)
     anchors, classes = index // len(VOC), index % len(VOC)
     return Detections(decode_offsets(ANCHORS[anchors], offsets[anchors]), best.sigmoid(), classes, VOC, anchors)
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a box came from."""
+
+    map: int  # the feature map's side
+    cell: tuple[int, int]
+    anchor: list[float]  # corners in pixels
+    offsets: list[float]  # that moved the anchor onto the box
+
+
+def origins(found: Detections, size: tuple[int, int]) -> list[Origin]:
+    """For each box, or for none if they did not come from this detector's anchors."""
+    if found.anchors is None:
+        return []
+    anchors = ANCHORS[found.anchors] * torch.tensor(size * 2)
+    offsets = encode_offsets(anchors, found.boxes).double().round(decimals=2)
+    places = (grid.locate(LEVELS, index) for index in found.anchors.tolist())
+    return [
+        Origin(LEVELS[level].columns, (column, row), anchor, offset)
+        for (level, column, row), anchor, offset in zip(places, anchors.round().tolist(), offsets.tolist(), strict=True)
+    ]

@@ -14,7 +14,7 @@ SIGMA = 0.5
 
 
 @dataclass(frozen=True)
-class Fates:
+class Suppression:
     """What became of each box at each IoU threshold. A score threshold can be applied afterwards."""
 
     scores: np.ndarray  # (thresholds, N) what is left of the score: 0 if it was removed outright
@@ -24,7 +24,7 @@ class Fates:
 
 def suppress(
     candidates: Detections, thresholds: Sequence[float], method: str = "hard", per_class: bool = True, floor: float = 0
-) -> Fates:
+) -> Suppression:
     """Take the best box left, cut the scores of those that overlap it by strictly more than the threshold, repeat.
 
     All thresholds advance together, one row each. Ties go to the earlier box. Boxes under `floor` cut no others.
@@ -45,7 +45,7 @@ def suppress(
         row, column = np.nonzero((share < deepest[at]) & (left > 0))
         rivals[at[row], column], deepest[at[row], column] = best[row], share[row, column]
         waiting[at] = left * share
-    return Fates(final + waiting, rivals, overlaps)
+    return Suppression(final + waiting, rivals, overlaps)
 
 
 def survivors(

@@ -10,7 +10,7 @@ from PIL import Image
 from pipelines import limits
 from pipelines.boxes import Detections
 from pipelines.detect.suppression import survivors
-from pipelines.pictures import Picture
+from pipelines.images.pictures import Picture
 
 OVERLAP, MOST_ACROSS, TILE_SIDE = 0.25, 4, 800
 SEAM = 0.012  # of a tile: a box that comes this near an inner edge was cut by it

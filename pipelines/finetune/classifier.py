@@ -12,9 +12,11 @@ from torch import Tensor
 from torch.nn import functional as F
 from torchvision.models import ResNet
 
-from pipelines import device, limits, models, resnet, tensors
+from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.finetune import networks
+from pipelines.finetune import backbones
+from pipelines.images import tensors
+from pipelines.networks import device, models, resnet
 from pipelines.settings import quote
 
 FORMAT, VERSION = "visionlab-classifier", "1"
@@ -28,7 +30,7 @@ class Classifier:
     network: ResNet  # on the CPU
 
     def save(self, path: Path) -> Path:
-        preprocessing = {"side": networks.SIDE, "mean": tensors.IMAGENET_MEAN, "std": tensors.IMAGENET_STD}
+        preprocessing = {"side": backbones.SIDE, "mean": tensors.IMAGENET_MEAN, "std": tensors.IMAGENET_STD}
         about = {"classes": json.dumps(self.classes), "preprocessing": json.dumps(preprocessing)}
         about |= {"format": FORMAT, "version": VERSION, "architecture": self.architecture}
         models.write_weights(self.network, path, about, torch.float32)
@@ -37,12 +39,12 @@ class Classifier:
 
 @dataclass(frozen=True)
 class Prediction:
-    chances: list[tuple[str, float]]  # every class, likeliest first
+    probabilities: list[tuple[str, float]]  # every class, likeliest first
     evidence: Tensor  # (7, 7) the likeliest class's activation map (Zhou et al., 2016), over the middle square
 
 
 def imagenet(name: str = "resnet50") -> Classifier:
-    return Classifier(name, networks.IMAGENET, networks.pretrained(name))
+    return Classifier(name, backbones.IMAGENET, backbones.pretrained(name))
 
 
 def load(path: Path) -> Classifier:
@@ -55,7 +57,7 @@ def load(path: Path) -> Classifier:
                 f"This release reads models of version {VERSION}, and this one has {quote(about['version'])}."
             )
         classes = tuple(map(str, json.loads(about["classes"])))
-        if about["architecture"] not in networks.BACKBONES or len(classes) != len(weights["fc.weight"]):
+        if about["architecture"] not in backbones.BACKBONES or len(classes) != len(weights["fc.weight"]):
             raise ValueError(about)
         if not all(weight.isfinite().all() for weight in weights.values()):
             raise ValueError(about)
@@ -65,9 +67,9 @@ def load(path: Path) -> Classifier:
 
 
 def predict(classifier: Classifier, image: Image.Image) -> Prediction:
-    chances, evidence = _run(classifier.network, networks.square(image))
+    probabilities, evidence = _run(classifier.network, backbones.square(image))
     return Prediction(
-        sorted(zip(classifier.classes, chances.tolist(), strict=True), key=lambda each: -each[1]), evidence
+        sorted(zip(classifier.classes, probabilities.tolist(), strict=True), key=lambda each: -each[1]), evidence
     )
 
 

@@ -1,31 +1,33 @@
 """A classifier's examples, held out so that none of them, nor a copy, reaches training."""
 
+import hashlib
 import io
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import limits, pictures, tensors
-from pipelines.archives import Member
+from pipelines import limits
 from pipelines.cache import remembered
 from pipelines.errors import LabError
-from pipelines.finetune import networks
+from pipelines.finetune import backbones
+from pipelines.images import pictures
 from pipelines.labels import layout, reading
 from pipelines.labels.record import PictureFile
-from pipelines.notes import Notes
 from pipelines.settings import quote
+from pipelines.uploads.archives import Member
+from pipelines.uploads.notes import Notes
 
 HELD_OUT_SHARE = 0.2
 SAME_PICTURE = 2.5  # root-mean-square difference of 14x14 thumbnails, out of 255
-THUMBNAILS = 8  # of each class
+THUMBNAILS = 200  # over all classes
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,16 @@ class Sources:
     """Where a set's pictures come from."""
 
     archive: str | Path | None = None  # of class folders
-    added: Sequence[tuple[str, Sequence[str]]] = ()  # a class's name and files
-    renamed: Mapping[str, str] = field(default_factory=dict)  # a class that is renamed to nothing is left out
+    added: Sequence[tuple[str, Sequence[str | Path]]] = ()  # a class's name and files
+    renamed: Mapping[str, str] = field(default_factory=dict)  # the archive's classes; one with no name is left out
+    left_out: Collection[str] = ()  # pictures, by the keys of their `Thumbnail`s
+
+
+@dataclass(frozen=True)
+class Thumbnail:
+    key: str
+    file: str
+    image: Image.Image
 
 
 @dataclass(frozen=True)
@@ -48,20 +58,18 @@ class Examples:
 
 @dataclass(frozen=True)
 class Preview:
-    """A set as it was understood, before most of its pictures are decoded. Classes have their first names."""
+    """A set as it was understood, before most of its pictures are decoded."""
 
     counts: dict[str, int]
-    thumbnails: dict[str, list[Image.Image]]
+    thumbnails: dict[str, list[Thumbnail]]
+    folders: dict[str, list[str]]  # the archive's names for each class
     splits: dict[str, int]
     notes: tuple[str, ...]
 
 
 def read(sources: Sources, seed: int) -> Examples:
     notes = Notes()
-    found: dict[str, list[PictureFile]] = defaultdict(list)
-    for name, files in _files_by_class(sources, notes).items():
-        if new_name := sources.renamed.get(name, name):
-            found[new_name] += files
+    found = _files_by_class(sources, notes)
     entries = _at_most(found, limits.TRAINING_PICTURES, seed, notes)
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         decoded = list(pool.map(lambda entry: _decode(entry[1].member, notes), entries))
@@ -79,19 +87,30 @@ def read(sources: Sources, seed: int) -> Examples:
     return Examples(classes, pixels[kept], labels[kept], held_out[kept], notes.lines())
 
 
-@remembered(50, key=lambda sources: str((sources.archive, sources.added)))
+@remembered(20, key=str)
 def preview(sources: Sources) -> Preview:
     """It refuses a set in which nothing can be read."""
     notes = Notes()
     found = dict(sorted(_files_by_class(sources, notes).items()))
-    count, thumbnails = max(1, min(THUMBNAILS, 100 // max(1, len(found)))), {}
-    for name, files in found.items():
-        decoded = (_decode(file.member, notes) for file in files[:: max(1, len(files) // count)][:count])
-        thumbnails[name] = [tensors.as_image(each / 255).reduce(2) for each in decoded if each is not None]
-    if not any(thumbnails.values()):
-        raise _refusal("No class folders with readable pictures were found; zip a folder for each class.", notes)
+    count = max(1, THUMBNAILS // max(1, len(found)))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        # The latest come first: a wrong photo is likeliest among those just added.
+        made = {
+            name: pool.map(lambda file: _thumbnail(file.member, notes), files[::-1][:count])
+            for name, files in found.items()
+        }
+        thumbnails = {name: list(filter(None, each)) for name, each in made.items()}
+    if not any(thumbnails.values()) and not (sources.renamed or sources.left_out):
+        wanted = "No class folders with readable pictures were found; zip a folder for each class."
+        raise _refusal(wanted if sources.archive else "None of these files is a readable picture.", notes)
     splits = Counter(file.split for files in found.values() for file in files if file.split)
-    return Preview({name: len(files) for name, files in found.items()}, thumbnails, dict(splits), notes.lines())
+    folders = {name: sorted({file.folder_class or "" for file in files} - {""}) for name, files in found.items()}
+    counts = {name: len(files) for name, files in found.items()}
+    return Preview(counts, thumbnails, folders, dict(splits), notes.lines())
+
+
+def _key(member: Member) -> str:
+    return hashlib.sha256(f"{member} {member.size}".encode()).hexdigest()[:12]
 
 
 def _refusal(sentence: str, notes: Notes) -> LabError:
@@ -107,10 +126,14 @@ def _files_by_class(sources: Sources, notes: Notes) -> dict[str, list[PictureFil
         if name is None and dataset.images and all(layout.is_no_class(each.folder_class) for each in dataset.pictures):
             raise LabError(f"This set has {dataset.formats[0]} boxes; a classifier needs a folder for each class.")
         for file in dataset.pictures:
-            if label := name or file.folder_class:
-                found[label].append(file)
-            else:
+            if sources.left_out and _key(file.member) in sources.left_out:
+                continue
+            if name is not None:
+                found[name].append(PictureFile(file.member, file.split, None))
+            elif file.folder_class is None:
                 notes.skip(file.member, "A picture must be in a class's folder.")
+            elif label := sources.renamed.get(file.folder_class, file.folder_class):
+                found[label].append(file)
     if len(found) > limits.CLASSES:
         raise LabError(f"There are {len(found):,} classes, over the limit of {limits.CLASSES}.")
     return found
@@ -134,13 +157,22 @@ def _at_most(
     ]
 
 
-def _decode(member: Member, notes: Notes) -> Tensor | None:
+def _open(member: Member, side: int, notes: Notes) -> Image.Image | None:
     try:
-        image = pictures.decode(io.BytesIO(member.read(limits.PICTURE_BYTES)), 4 * networks.SIDE)
+        return pictures.over_white(pictures.decode(io.BytesIO(member.read(limits.PICTURE_BYTES)), side))
     except LabError as error:
         notes.skip(member, error)
         return None
-    return networks.square(pictures.over_white(image))
+
+
+def _decode(member: Member, notes: Notes) -> Tensor | None:
+    image = _open(member, 4 * backbones.SIDE, notes)
+    return backbones.square(image) if image else None
+
+
+def _thumbnail(member: Member, notes: Notes) -> Thumbnail | None:
+    image = _open(member, 160, notes)
+    return Thumbnail(_key(member), member.name, ImageOps.fit(image, (80, 80))) if image else None
 
 
 def _copies(pixels: Tensor) -> Tensor:

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines import device
-from pipelines.seeding import Seeded
+from pipelines.networks import device
+from pipelines.networks.seeding import Seeded
 from pipelines.settings import SEED, Choice, Number, Settings, setting
 
 CLOUDS = {"ring": "Ring", "blobs": "Eight blobs", "moons": "Two moons", "spiral": "Spiral", "gaussian": "Gaussian"}

@@ -10,9 +10,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torchvision.utils import make_grid
 
-from pipelines import device, models, pictures, tensors
-from pipelines.convolution import fold_batch_norms
 from pipelines.gan import dcgan
+from pipelines.images import pictures, tensors
+from pipelines.networks import device, models
+from pipelines.networks.convolution import fold_batch_norms
 from pipelines.settings import SEED, Number, Settings, setting
 
 WALK_FRAMES = 41

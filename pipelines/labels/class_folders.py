@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from pipelines.archives import Member
 from pipelines.labels.layout import Folders, Tree
+from pipelines.uploads.archives import Member
 
 
 def classes_of(pictures: Sequence[Member], tree: Tree) -> dict[Folders, str | None]:

@@ -7,12 +7,12 @@ from msgspec import Raw
 from msgspec.structs import replace
 from PIL import Image
 
-from pipelines.decoding import TURNS
 from pipelines.errors import LabError
+from pipelines.images.decoding import TURNS
+from pipelines.images.pictures import Header
 from pipelines.labels import masks
 from pipelines.labels.record import FRACTIONS, LARGEST_SIDE, Annotation, LabelledImage, Size
-from pipelines.notes import Notes
-from pipelines.pictures import Header
+from pipelines.uploads.notes import Notes
 
 SAME_SHAPE = 0.02  # the most that two aspect ratios may differ by
 _SWAPPING, _MIRRORING_X, _MIRRORING_Y = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)  # EXIF orientations

@@ -5,14 +5,16 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pipelines import limits, pictures, text
-from pipelines.archives import Member
+from pipelines import limits
 from pipelines.errors import LabError
+from pipelines.images import pictures
 from pipelines.labels import layout
 from pipelines.labels.formats import coco, documents, table, yolo
 from pipelines.labels.record import LabelFile
-from pipelines.notes import Notes
 from pipelines.settings import quote
+from pipelines.uploads import text
+from pipelines.uploads.archives import Member
+from pipelines.uploads.notes import Notes
 
 _LABEL_SUFFIXES = {".json", ".xml", ".txt", ".csv", ".tsv", ".yaml", ".yml", ".names", ".labels"}
 _CLASS_LISTS = re.compile(r"(predefined_)?classes|class_?(names|list)|labels?(_?list)?|names|obj")

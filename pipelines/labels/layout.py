@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from urllib.parse import unquote
 
-from pipelines.archives import Member
-from pipelines.pictures import SUFFIXES
+from pipelines.images.pictures import SUFFIXES
+from pipelines.uploads.archives import Member
 
 Folders = tuple[str, ...]
 

@@ -2,13 +2,14 @@
 
 from msgspec.structs import replace
 
-from pipelines import limits, pictures
+from pipelines import limits
 from pipelines.errors import LabError
+from pipelines.images import pictures
+from pipelines.images.pictures import Picture
 from pipelines.labels import geometry, layout
 from pipelines.labels.record import Dataset, LabelledImage
-from pipelines.notes import Notes
-from pipelines.pictures import Picture
 from pipelines.settings import quote
+from pipelines.uploads.notes import Notes
 
 
 class OtherPictureError(LabError):

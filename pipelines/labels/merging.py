@@ -7,12 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from pipelines.archives import Member
 from pipelines.labels import layout
 from pipelines.labels.formats import coco, cvat, label_studio, labelme, table, voc, yolo
 from pipelines.labels.record import LabelFile, LabelledImage
-from pipelines.notes import Notes
 from pipelines.settings import quote
+from pipelines.uploads.archives import Member
+from pipelines.uploads.notes import Notes
 
 # Where formats describe the same picture, the one that can hold more is read.
 RICHEST_FIRST = (coco.NAME, cvat.NAME, label_studio.NAME, labelme.NAME, voc.NAME, table.NAME, yolo.NAME, coco.RESULTS)

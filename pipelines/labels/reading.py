@@ -8,15 +8,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pipelines import archives, limits, pictures
-from pipelines.archives import Member
+from pipelines import limits
 from pipelines.errors import LabError
+from pipelines.images import pictures
+from pipelines.images.pictures import Header
 from pipelines.labels import class_folders, geometry, inventory, layout, merging
 from pipelines.labels.formats import yolo
 from pipelines.labels.record import FRACTIONS, Dataset, LabelFile, LabelledImage, PictureFile, Size
-from pipelines.notes import Notes
-from pipelines.pictures import Header
 from pipelines.settings import Text, quote
+from pipelines.uploads import archives
+from pipelines.uploads.archives import Member
+from pipelines.uploads.notes import Notes
 
 SIZE = Text("Picture size, for labels without pictures", "", 40)
 NO_LABELS = "No labels were found. COCO, VOC, YOLO, CVAT, Label Studio, LabelMe and CSV files are read."

@@ -7,8 +7,8 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from pipelines.archives import Member
 from pipelines.boxes import Detections
+from pipelines.uploads.archives import Member
 
 Box = tuple[float, float, float, float]
 Size = tuple[int, int]

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 from msgspec.structs import replace
 
-from pipelines import archives, classes, limits, pictures
+from pipelines import classes, limits
 from pipelines.boxes import Detections
 from pipelines.errors import LabError
+from pipelines.images import pictures
 from pipelines.labels import layout, masks
 from pipelines.labels.formats import coco, voc, yolo
 from pipelines.labels.record import Annotation, Dataset, LabelledImage
 from pipelines.settings import Choice
+from pipelines.uploads import archives
 
 FORMAT = Choice("Format", "coco", {"coco": "COCO", "yolo": "YOLO", "voc": "VOC"})
 MASK_FORM = Choice("Masks in COCO files", "polygons", {"polygons": "Polygons", "rle": "Exact RLE"})

@@ -4,10 +4,11 @@ import numpy as np
 import torch
 from PIL import Image
 
-from pipelines import classes, device, vgg
+from pipelines import classes
 from pipelines.boxes import Detections
 from pipelines.classes import VOC
-from pipelines.pictures import Picture
+from pipelines.images.pictures import Picture
+from pipelines.networks import device, vgg
 from pipelines.segment import fcn, street
 from pipelines.segment.merging import PROBABILITY, Masks, as_bytes
 

@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines import device, models
-from pipelines.convolution import fold_batch_norms
-from pipelines.vgg import CHANNELS, Block, Vgg, vgg16
+from pipelines.networks import device, models
+from pipelines.networks.convolution import fold_batch_norms
+from pipelines.networks.vgg import CHANNELS, Block, Vgg, vgg16
 
 
 @dataclass(frozen=True)

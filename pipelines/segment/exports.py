@@ -9,14 +9,16 @@ import numpy as np
 import torch
 from PIL import Image, ImageChops, ImageFilter
 
-from pipelines import archives, classes, drawing
+from pipelines import classes
 from pipelines.errors import LabError
+from pipelines.images import drawing
+from pipelines.images.pictures import Picture
 from pipelines.labels import writing
 from pipelines.labels.record import LabelledImage
-from pipelines.pictures import Picture
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.merging import Masks
-from pipelines.segment.settings import Look
+from pipelines.segment.settings import OverlayStyle
+from pipelines.uploads import archives
 
 FORMATS = {"overlay": "Overlay", "labels": "Label PNG", "cutouts": "Cut-outs", "coco": "COCO JSON"}
 
@@ -24,7 +26,7 @@ FORMATS = {"overlay": "Overlay", "labels": "Label PNG", "cutouts": "Cut-outs", "
 def export(
     picture: Picture,
     masks: Masks,
-    look: Look,
+    look: OverlayStyle,
     hidden: Collection[str],
     kind: str,
     folder: Path,

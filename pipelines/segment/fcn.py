@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines import device, models
 from pipelines.classes import VOC
-from pipelines.vgg import CHANNELS, Block
+from pipelines.networks import device, models
+from pipelines.networks.vgg import CHANNELS, Block
 
 
 class Fcn8s(nn.Module):

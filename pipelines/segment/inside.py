@@ -6,9 +6,10 @@ import numpy as np
 import torch
 from PIL import Image
 
-from pipelines import device, tensors
 from pipelines.boxes import Detections
-from pipelines.drawing import heat
+from pipelines.images import tensors
+from pipelines.images.drawing import heat
+from pipelines.networks import device
 from pipelines.segment import deconvnet, objects, street
 
 _CORNERS = np.array([(34, 211, 238), (255, 176, 32), (167, 139, 250), (255, 92, 122)], np.uint8)  # in reading order

@@ -9,8 +9,9 @@ import numpy as np
 from PIL import Image, ImageColor
 from PIL.PngImagePlugin import PngInfo
 
-from pipelines import classes, drawing, pictures
+from pipelines import classes
 from pipelines.errors import LabError
+from pipelines.images import drawing, pictures
 from pipelines.settings import Choice
 
 NUMBERING = Choice("The mask's class numbers", "auto", {"auto": "As it says", "ours": "COCO's", "voc": "PASCAL VOC's"})

@@ -6,12 +6,14 @@ from PIL import Image
 from torch import Tensor
 from torchvision.ops import roi_align
 
-from pipelines import classes, device, limits, tensors
+from pipelines import classes, limits
 from pipelines.boxes import Detections
 from pipelines.cache import remembered
 from pipelines.errors import LabError
+from pipelines.images import tensors
+from pipelines.images.pictures import Picture
 from pipelines.labels.drawn import read_boxes
-from pipelines.pictures import Picture
+from pipelines.networks import device
 from pipelines.segment import crops, deconvnet, proposals
 from pipelines.segment.merging import Masks, as_bytes
 

@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from pipelines import classes, limits, pictures
+from pipelines import classes, limits
 from pipelines.errors import LabError
+from pipelines.images import pictures
 from pipelines.segment import label_maps
 from pipelines.segment.merging import Masks
 

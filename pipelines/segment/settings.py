@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from pipelines.pictures import Picture
+from pipelines.images.pictures import Picture
 from pipelines.segment import objects, street
 from pipelines.segment.merging import Masks
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
@@ -17,7 +17,7 @@ class SegmentSettings(Settings):
 
 
 @dataclass(frozen=True)
-class Look(Settings):
+class OverlayStyle(Settings):
     """How masks are shown, on the page and in the exported overlay."""
 
     opacity: float = setting(Number("Opacity", 0.55, 0, 1, 0.01))

@@ -7,11 +7,13 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from pipelines import device, limits, pictures, tensors
+from pipelines import limits
 from pipelines.boxes import Detections
 from pipelines.cache import remembered
 from pipelines.classes import STREET
-from pipelines.pictures import Picture
+from pipelines.images import pictures, tensors
+from pipelines.images.pictures import Picture
+from pipelines.networks import device
 from pipelines.segment import deconvnet
 from pipelines.segment.merging import Masks, as_bytes
 

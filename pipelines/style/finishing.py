@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image, ImageFilter, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
-from pipelines import limits, pictures
+from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.pictures import Picture
+from pipelines.images import pictures
+from pipelines.images.pictures import Picture
 from pipelines.segment import objects
 from pipelines.style import colours
 from pipelines.style.settings import StyleSettings

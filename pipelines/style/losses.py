@@ -7,8 +7,9 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from pipelines import device, tensors
-from pipelines.vgg import Vgg
+from pipelines.images import tensors
+from pipelines.networks import device
+from pipelines.networks.vgg import Vgg
 
 CONTENT_LAYER = "relu4_2"
 STYLE_LAYERS = ("relu1_1", "relu2_1", "relu3_1", "relu4_1", "relu5_1")

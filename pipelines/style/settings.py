@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from pipelines import device
+from pipelines.images.pictures import fit
 from pipelines.limits import STYLE_SIDE
-from pipelines.pictures import fit
+from pipelines.networks import device
 from pipelines.settings import SEED, Choice, Number, Settings, Switch, setting
 
 DEFAULT_SIDE = {"cpu": 512, "cuda": 1024}

@@ -9,10 +9,12 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import allocator, device, limits, pictures, tensors, vgg
+from pipelines import limits
 from pipelines.cache import remembered
 from pipelines.errors import LabError
-from pipelines.pictures import Picture
+from pipelines.images import pictures, tensors
+from pipelines.images.pictures import Picture
+from pipelines.networks import device, host, vgg
 from pipelines.style import colours, losses
 from pipelines.style.descent import Descent
 from pipelines.style.settings import SHORTEST_SIDE, Stage, StyleSettings, plan, size_spec
@@ -98,7 +100,7 @@ def _optimise(
                 terms = losses.terms(network, pixels, targets)
                 loss = terms @ weights
                 if frugal:
-                    allocator.trim()  # the backward pass is the peak
+                    host.current.return_freed_memory()  # the backward pass is the peak
                 descent.step(loss.detach(), torch.autograd.grad(loss, pixels)[0].contiguous())
                 history.append(terms.detach().nan_to_num(0, 0, 0))
                 change, work = descent.pixels - small, work + stage.work / stage.steps

@@ -2,9 +2,10 @@ import zipfile
 
 import pytest
 
-from pipelines import archives, limits
+from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.notes import Notes
+from pipelines.uploads import archives
+from pipelines.uploads.notes import Notes
 
 
 @pytest.mark.parametrize(

@@ -18,9 +18,9 @@ from pipelines.augment.operations import OPERATIONS
 from pipelines.augment.recipes import GallerySettings, Recipe, Step
 from pipelines.augment.targets import Targets
 from pipelines.errors import LabError
+from pipelines.images.pictures import open_picture
 from pipelines.labels import matching, reading
 from pipelines.labels.record import Annotation
-from pipelines.pictures import open_picture
 
 VERSION_1 = """{"version": 1, "size": 256,
 "steps": [{"op": "rotate", "p": 0.5, "degrees": 10}, {"op": "horizontal_flip", "p": 1}]}"""

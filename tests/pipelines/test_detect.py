@@ -11,15 +11,17 @@ from pycocotools.coco import COCO
 from torch.testing import assert_close
 from transformers import DetrForObjectDetection, OwlViTForObjectDetection, OwlViTProcessor
 
-from pipelines import boxes, device, drawing, tensors
+from pipelines import boxes
 from pipelines.boxes import Detections
 from pipelines.detect import detr, exports, owlvit, ssd, tiling
 from pipelines.detect.detectors import DetectSettings, candidates, detect
 from pipelines.errors import LabError
+from pipelines.images import drawing, tensors
+from pipelines.images.pictures import open_picture
 from pipelines.labels import reading
 from pipelines.labels.formats import table
 from pipelines.labels.record import Annotation, Dataset, LabelledImage
-from pipelines.pictures import open_picture
+from pipelines.networks import device
 
 DOG = torch.tensor([[45.0, 28, 940, 750]])
 

@@ -9,12 +9,13 @@ import torchvision
 from PIL import ImageOps
 from safetensors.torch import save_file
 
-from pipelines import limits, tensors
+from pipelines import limits
 from pipelines.augment import recipes
 from pipelines.errors import LabError
-from pipelines.finetune import classifier, folders, networks
+from pipelines.finetune import backbones, classifier, folders
 from pipelines.finetune.training import TuneSettings, fine_tune
-from pipelines.models import ASSETS
+from pipelines.images import tensors
+from pipelines.networks.models import ASSETS
 
 
 def read(archive, seed, **more):
@@ -39,7 +40,7 @@ def classes(zipped, blotches):
 
 def test_imagenet(dog):
     prediction = classifier.predict(classifier.imagenet(), dog.rgb())
-    assert prediction.chances[0][0] == "German shepherd"
+    assert prediction.probabilities[0][0] == "German shepherd"
     assert prediction.evidence[1:5, 2:].mean() > prediction.evidence[:2, :2].mean()
 
 
@@ -49,11 +50,11 @@ def test_the_example_learns_and_its_file_predicts_the_same_everywhere(emoji, dog
     assert result.epochs[-1].accuracy >= 0.87
     assert result.epochs[-1].loss < result.epochs[0].loss / 3
     assert {name.rsplit(".", 2)[0] for name in result.weights} == {"layer4.2", "fc"}
-    assert not result.weights["layer4.2.conv3.weight"].equal(networks.pretrained("resnet50").layer4[2].conv3.weight)
+    assert not result.weights["layer4.2.conv3.weight"].equal(backbones.pretrained("resnet50").layer4[2].conv3.weight)
     model = result.classifier("resnet50", emoji.classes)
-    shown, path = dict(classifier.predict(model, dog.rgb()).chances), model.save(tmp_path / "model.safetensors")
-    assert classifier.predict(model, tensors.as_image(emoji.pictures[0] / 255)).chances[0][0] == "animals"
-    assert dict(classifier.predict(classifier.load(path), dog.rgb()).chances) == pytest.approx(shown, abs=1e-4)
+    shown, path = dict(classifier.predict(model, dog.rgb()).probabilities), model.save(tmp_path / "model.safetensors")
+    assert classifier.predict(model, tensors.as_image(emoji.pictures[0] / 255)).probabilities[0][0] == "animals"
+    assert dict(classifier.predict(classifier.load(path), dog.rgb()).probabilities) == pytest.approx(shown, abs=1e-4)
     printed = subprocess.run(
         [sys.executable, classifier.SCRIPT, path, dog.path], capture_output=True, check=True
     ).stdout
@@ -81,7 +82,7 @@ def test_awkward_sets_train_the_same_twice(classes, counts):
         == set(examples.labels[~examples.held_out].tolist())
         == set(range(len(counts)))
     )
-    first, second = (list(fine_tune(examples, TuneSettings("head", 1, "resnet18")))[-1].chances for _ in range(2))
+    first, second = (list(fine_tune(examples, TuneSettings("head", 1, "resnet18")))[-1].probabilities for _ in range(2))
     assert first.shape[1] == len(counts)
     assert first.equal(second)
 

@@ -8,8 +8,8 @@ import torch
 from safetensors.torch import save
 
 from benchmarks.driving import ROOT
-from pipelines import device, models
 from pipelines.errors import LabError
+from pipelines.networks import device, models
 
 WEIGHTS = save({"w": torch.ones(100)})
 

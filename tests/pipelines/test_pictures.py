@@ -6,9 +6,10 @@ import pillow_heif
 import pytest
 from PIL import Image, ImageCms
 
-from pipelines import limits, pictures
+from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.pictures import open_picture
+from pipelines.images import pictures
+from pipelines.images.pictures import open_picture
 
 
 def pixels(path):

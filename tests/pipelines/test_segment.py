@@ -7,14 +7,15 @@ import torch
 from PIL import Image
 from pycocotools.coco import COCO
 
-from pipelines import drawing, models, vgg
 from pipelines.boxes import Detections
 from pipelines.errors import LabError
-from pipelines.pictures import open_picture
+from pipelines.images import drawing
+from pipelines.images.pictures import open_picture
+from pipelines.networks import models, vgg
 from pipelines.segment import comparison, deconvnet, exports, inside, label_maps, objects, scoring, street
 from pipelines.segment.fcn import Fcn8s
 from pipelines.segment.merging import Masks, as_bytes
-from pipelines.segment.settings import Look
+from pipelines.segment.settings import OverlayStyle
 
 
 def parameters(module):
@@ -36,9 +37,9 @@ def test_the_full_instance():
 @pytest.mark.parametrize("shape", [(1, 3, 1, 1), (3, 3, 33, 47), (1, 3, 135, 40)])
 def test_slim_networks_take_any_size(shape):
     x, encoder = torch.randn(shape), vgg.Vgg()
-    chances = deconvnet.DeconvNet(encoder, deconvnet.Decoder(deconvnet.STREET)).eval()(x)
-    assert chances.shape == (shape[0], 12, *shape[2:])
-    assert torch.allclose(chances.sum(1), torch.tensor(1.0))
+    probabilities = deconvnet.DeconvNet(encoder, deconvnet.Decoder(deconvnet.STREET)).eval()(x)
+    assert probabilities.shape == (shape[0], 12, *shape[2:])
+    assert torch.allclose(probabilities.sum(1), torch.tensor(1.0))
     assert Fcn8s().eval()(encoder.encode(x)).shape == (shape[0], 21, *shape[2:])
 
 
@@ -106,7 +107,7 @@ def test_inside(dog):
 def test_exports_agree(horses, tmp_path):
     masks = objects.segment(horses)
     instances = masks.instances()
-    files = {kind: exports.export(horses, masks, Look(), [], kind, tmp_path) for kind in exports.FORMATS}
+    files = {kind: exports.export(horses, masks, OverlayStyle(), [], kind, tmp_path) for kind in exports.FORMATS}
     assert Image.open(files["labels"]).mode == "P"
     assert (np.asarray(Image.open(files["labels"])) == 19 * (instances > 0)).all()
     coco = COCO(files["coco"])
@@ -114,7 +115,9 @@ def test_exports_agree(horses, tmp_path):
     assert not ((np.asarray(Image.open(files["overlay"])) != horses.rgb()).any(2) & (instances == 0)).any()
     cutout = np.asarray(Image.open(io.BytesIO(zipfile.ZipFile(files["cutouts"]).read("01-horse.png"))))
     assert (cutout[..., 3] > 127).sum() == pytest.approx((instances == 1).sum(), rel=0.03)
-    assert not np.asarray(Image.open(exports.export(horses, masks, Look(), ["horse"], "labels", tmp_path))).any()
+    assert not np.asarray(
+        Image.open(exports.export(horses, masks, OverlayStyle(), ["horse"], "labels", tmp_path))
+    ).any()
 
 
 def test_scoring_against_a_true_mask(saved):

@@ -11,9 +11,10 @@ from torch.nn import functional as F
 from torch.testing import assert_close
 
 from benchmarks import plain_style
-from pipelines import convolution, device, tensors, vgg
 from pipelines.errors import LabError
-from pipelines.pictures import open_picture
+from pipelines.images import tensors
+from pipelines.images.pictures import open_picture
+from pipelines.networks import convolution, device, vgg
 from pipelines.style import losses
 from pipelines.style.descent import Descent
 from pipelines.style.finishing import SETTINGS_KEY, Finish

@@ -26,12 +26,12 @@ def test_nothing():
 
 
 def test_the_worked_example():
-    fates = suppress(WORKED, [0.5, 0.6, 0.75], per_class=False)
-    assert fates.overlaps[[0, 0, 1, 1, 2], [1, 2, 2, 3, 3]] == pytest.approx(
+    result = suppress(WORKED, [0.5, 0.6, 0.75], per_class=False)
+    assert result.overlaps[[0, 0, 1, 1, 2], [1, 2, 2, 3, 3]] == pytest.approx(
         [0.736842, 0.545433, 0.630610, 0.011502, 0.083867], abs=1e-4
     )
-    assert [np.flatnonzero(row).tolist() for row in fates.scores] == [[0, 3], [0, 2, 3], [0, 1, 2, 3]]
-    assert fates.rivals.tolist() == [[-1, 0, 0, -1], [-1, 0, -1, -1], [-1] * 4]
+    assert [np.flatnonzero(row).tolist() for row in result.scores] == [[0, 3], [0, 2, 3], [0, 1, 2, 3]]
+    assert result.rivals.tolist() == [[-1, 0, 0, -1], [-1, 0, -1, -1], [-1] * 4]
 
 
 @pytest.mark.parametrize(

@@ -6,9 +6,9 @@ import pytest
 import torch
 from PIL import Image
 
-from pipelines import models
 from pipelines.boxes import Detections
 from pipelines.labels.record import Annotation, LabelledImage
+from pipelines.networks import models
 from training.metrics import average_precision
 from training.ssd import seen_through
 from training.windows import Pictures

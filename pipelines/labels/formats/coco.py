@@ -13,7 +13,7 @@ from msgspec import Raw, Struct
 from pipelines.errors import LabError
 from pipelines.labels import layout, masks
 from pipelines.labels.record import Annotation, Dataset, LabelFile, LabelledImage, class_name, stated_size
-from pipelines.notes import Notes
+from pipelines.uploads.notes import Notes
 
 NAME, RESULTS = "COCO", "COCO results"
 Id = int | float | str

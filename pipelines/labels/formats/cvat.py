@@ -10,8 +10,8 @@ from pipelines.errors import LabError
 from pipelines.labels import layout
 from pipelines.labels.formats import shapes
 from pipelines.labels.record import Annotation, LabelFile, LabelledImage, class_name, stated_size
-from pipelines.notes import Notes
 from pipelines.settings import quote
+from pipelines.uploads.notes import Notes
 
 NAME = "CVAT"
 

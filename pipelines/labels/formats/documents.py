@@ -10,7 +10,7 @@ from msgspec import Raw
 from pipelines.errors import LabError
 from pipelines.labels.formats import coco, cvat, label_studio, labelme, voc
 from pipelines.labels.record import LabelFile
-from pipelines.notes import Notes
+from pipelines.uploads.notes import Notes
 
 _OUTLINE = msgspec.json.Decoder(dict[str, Raw] | list[Raw])
 _NOT_FINITE = re.compile(r"(?<=[\s:,\[])-?(?:NaN|Infinity)(?=\s*[,\]}])")  # Python writes these, though JSON has none

@@ -6,7 +6,7 @@ from typing import Any
 from pipelines.errors import LabError
 from pipelines.labels.formats import shapes
 from pipelines.labels.record import Annotation, LabelFile, LabelledImage, class_name, stated_size
-from pipelines.notes import Notes
+from pipelines.uploads.notes import Notes
 
 NAME = "Label Studio"
 Fields = Mapping[str, Any]

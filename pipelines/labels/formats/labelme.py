@@ -11,12 +11,12 @@ import msgspec
 import numpy as np
 from msgspec import Raw
 
-from pipelines import pictures
 from pipelines.errors import LabError
+from pipelines.images import pictures
 from pipelines.labels import layout, masks
 from pipelines.labels.formats import shapes
 from pipelines.labels.record import Annotation, LabelFile, LabelledImage, bounds, class_name, stated_size
-from pipelines.notes import Notes
+from pipelines.uploads.notes import Notes
 
 NAME = "LabelMe"
 

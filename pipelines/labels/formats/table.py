@@ -20,8 +20,8 @@ from pipelines.labels.record import (
     class_name,
     stated_size,
 )
-from pipelines.notes import Notes
 from pipelines.settings import quote
+from pipelines.uploads.notes import Notes
 
 NAME = "CSV"
 # What each column may be called, in lower case and without punctuation. The first that is there counts.

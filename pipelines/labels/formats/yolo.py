@@ -14,8 +14,8 @@ import yaml
 from pipelines.errors import LabError
 from pipelines.labels import layout, masks
 from pipelines.labels.record import Annotation, Dataset, LabelledImage, Size, bounds, class_name
-from pipelines.notes import Notes
 from pipelines.settings import quote
+from pipelines.uploads.notes import Notes
 
 NAME = "YOLO"
 MOST_CLASSES = 100_000

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from pipelines import drawing
 from pipelines.errors import LabError
+from pipelines.images import drawing
+from pipelines.images.pictures import open_picture
 from pipelines.labels import masks, matching, reading, writing
-from pipelines.pictures import open_picture
 
 BOX = (0, 20, 50, 80)  # in a picture of 200x100
 PICTURE = Image.new("RGB", (200, 100))

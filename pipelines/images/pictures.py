@@ -12,10 +12,11 @@ from typing import IO, NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from pipelines import decoding, limits
+from pipelines import limits
 from pipelines.cache import remembered
-from pipelines.decoding import fit, over_white, resize
-from pipelines.errors import LabError
+from pipelines.errors import LabError, MissingFileError
+from pipelines.images import decoding
+from pipelines.images.decoding import fit, over_white, resize
 
 Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
 
@@ -137,7 +138,7 @@ def _opened(source: Path | IO[bytes]) -> Iterator[tuple[Image.Image, IO[bytes]]]
     """The file with its header read and checked, and its bytes. Faults met while decoding it become `LabError`."""
     if isinstance(source, Path):
         if not source.is_file():
-            raise LabError("Your picture has expired on the server; add it again. Your settings are kept.")
+            raise MissingFileError(source)
         if source.stat().st_size > limits.PICTURE_BYTES:
             raise LabError(f"The file is over the limit of {limits.PICTURE_BYTES // limits.MB} MB for a picture.")
         with source.open("rb") as stream, _opened(stream) as opened:

@@ -17,10 +17,10 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
-from pipelines import device
 from pipelines.errors import LabError
+from pipelines.networks import device
 
-ASSETS = Path(__file__).resolve().parent.parent / "assets"
+ASSETS = Path(__file__).resolve().parents[2] / "assets"
 WEIGHTS = ASSETS / "weights"
 FOLDER_VARIABLE = "VISIONLAB_MODELS"
 
@@ -94,9 +94,9 @@ def hub_file(repo: str, name: str = "model.safetensors") -> Path:
         return Path(hf_hub_download(repo, name, tqdm_class=_DownloadProgress))
     except Exception as error:  # the Hub's client raises its own, its HTTP library's and the system's errors
         if getattr(error, "errno", None) == errno.ENOSPC:
-            raise LabError(f"The server's disk is too full to download {repo}; free some space and retry.") from error
+            raise LabError(f"The disk is too full to download {repo}; free some space and retry.") from error
         raise LabError(
-            f"The model {repo} could not be downloaded; check that the server reaches huggingface.co and retry, "
+            f"The model {repo} could not be downloaded; check that huggingface.co can be reached and retry, "
             f"or put its files in ${FOLDER_VARIABLE}/{repo}."
         ) from error
 

@@ -12,10 +12,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO
 
-from pipelines import limits, text
-from pipelines.errors import LabError
-from pipelines.notes import Notes
+from pipelines import limits
+from pipelines.errors import LabError, MissingFileError
 from pipelines.settings import quote
+from pipelines.uploads import text
+from pipelines.uploads.notes import Notes
 
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _UTF8_FLAG, _PASSWORD_FLAG = 0x800, 0x1
@@ -56,7 +57,7 @@ def members(paths: Iterable[str | Path], notes: Notes) -> list[Member]:
     found = []
     for path in given:
         if not path.exists():
-            raise LabError("Your upload has expired on the server; add it again. Your settings are kept.")
+            raise MissingFileError(path)
         if path.is_dir() or _is_zip(path):
             enclosing = f"{path.stem}/" if len(given) > 1 else ""
             inside = _in_folder(path) if path.is_dir() else _in_zip(path, notes)

@@ -11,7 +11,7 @@ from typing import IO
 import numpy as np
 from PIL import ExifTags, Image
 
-from pipelines.colour import differs_from_srgb, from_code_points, from_profile
+from pipelines.images.colour import differs_from_srgb, from_code_points, from_profile
 
 FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "TIFF", "BMP", "GIF")  # Pillow's others include EPS, which runs a program
 TURNS = {

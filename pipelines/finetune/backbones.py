@@ -7,7 +7,8 @@ from PIL import Image, ImageOps
 from torch import Tensor, nn
 from torchvision.models import ResNet, ResNet18_Weights
 
-from pipelines import device, models, resnet, tensors
+from pipelines.images import tensors
+from pipelines.networks import device, models, resnet
 
 SIDE = 224
 BACKBONES = {"resnet18": "ResNet-18", "resnet50": "ResNet-50"}

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
-from pipelines import device, models
-from pipelines.convolution import FrozenConvRelu, max_pool
+from pipelines.networks import device, models
+from pipelines.networks.convolution import FrozenConvRelu, max_pool
 
 CHANNELS = (64, 128, 256, 512, 512)
 DEPTHS = {"vgg16": (2, 2, 3, 3, 3), "vgg19": (2, 2, 4, 4, 4)}

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, nn
 
-from pipelines import allocator
 from pipelines.errors import LabError
+from pipelines.networks import host
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Network = TypeVar("Network", bound=nn.Module)
@@ -30,7 +30,6 @@ def choose(name: str | None = None) -> None:
         raise LabError(f"This machine has no device “{name}”; choose from {', '.join(known)}.")
     _chosen = torch.device(name)
     torch.backends.cudnn.deterministic = True  # so that a seed gives the same picture twice
-    allocator.configure(reuse=True)
 
 
 def current() -> torch.device:
@@ -95,12 +94,12 @@ def is_out_of_memory(error: BaseException) -> bool:
 @contextmanager
 def releasing_memory(frugal: bool = False) -> Iterator[None]:
     """Hand back what a long job held, however it ends. A `frugal` one gives up some speed for a lower peak."""
-    allocator.configure(reuse=not frugal)
+    host.current.keep_freed_memory(not frugal)
     try:
         yield
     finally:
-        allocator.configure(reuse=True)
-        allocator.trim()
+        host.current.keep_freed_memory(True)
+        host.current.return_freed_memory()
         if is_gpu():
             gc.collect()
             torch.cuda.empty_cache()

@@ -4,7 +4,7 @@ import functools
 
 from PIL import ImageDraw, ImageFont
 
-from pipelines.models import ASSETS
+from pipelines.networks.models import ASSETS
 
 FONTS = ("wqy-microhei.ttc", "DejaVuSans.ttf", "NotoSansThai-Regular.ttf", "NotoSansDevanagari-Regular.ttf")
 

@@ -5,7 +5,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from pipelines import device
+from pipelines.networks import device
 
 IMAGENET_MEAN = (0.485, 0.456, 0.406)
 IMAGENET_STD = (0.229, 0.224, 0.225)

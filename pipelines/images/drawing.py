@@ -9,7 +9,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
 from pipelines import classes
 from pipelines.boxes import Detections
-from pipelines.lettering import Lettering
+from pipelines.images.lettering import Lettering
 
 _HEAT = np.array([(0, 0, 4), (60, 15, 110), (150, 40, 128), (225, 80, 98), (253, 160, 110), (252, 253, 191)])
 
@@ -74,7 +74,7 @@ def heat(values: np.ndarray) -> Image.Image:
     return Image.fromarray(np.stack([np.interp(level, stops, channel) for channel in _HEAT.T], -1).astype(np.uint8))
 
 
-def encoded(image: Image.Image, kind: str = "PNG") -> bytes:
+def encoded(image: Image.Image, kind: str = "PNG", quality: int = 90) -> bytes:
     """A PNG or JPEG file's bytes, quickly."""
-    image.save(stream := io.BytesIO(), kind, **({"compress_level": 1} if kind == "PNG" else {"quality": 90}))
+    image.save(stream := io.BytesIO(), kind, **({"compress_level": 1} if kind == "PNG" else {"quality": quality}))
     return stream.getvalue()

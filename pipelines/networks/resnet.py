@@ -4,8 +4,8 @@ import torch
 import torchvision
 from torch import Tensor, nn
 
-from pipelines import models
-from pipelines.convolution import fold_batch_norms
+from pipelines.networks import models
+from pipelines.networks.convolution import fold_batch_norms
 
 
 def build(name: str, weights: dict[str, Tensor]) -> torchvision.models.ResNet:

@@ -1,0 +1,1 @@
+"""Pictures: opening them, drawing on them, and turning them into tensors."""

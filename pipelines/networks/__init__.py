@@ -1,0 +1,1 @@
+"""What the networks share: the device, loading weights, backbones and seeds."""
