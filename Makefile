@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# Node comes from PyPI, into the environment, and only for the checks.
+WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: run test lint
+.PHONY: run test quick lint types
 
 run: .venv/installed
 	$(BIN)/python app.py $(FLAGS)
@@ -9,10 +11,19 @@ run: .venv/installed
 test: .venv/installed-dev
 	$(BIN)/python -m pytest $(FLAGS)
 
-lint: .venv/installed-dev
+# The tests that need no pretrained model, no server and no browser.
+quick: .venv/installed-dev
+	$(BIN)/python -m pytest -m quick $(FLAGS)
+
+lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(WITH_NODE) biome ci --error-on-warnings
+	$(WITH_NODE) tsc
+
+types: .venv/installed
+	$(BIN)/python -m components.page.typescript
 
 .venv/installed: requirements.txt
 	$(PYTHON) -m venv .venv
@@ -23,4 +34,8 @@ lint: .venv/installed-dev
 .venv/installed-dev: .venv/installed pyproject.toml
 	$(BIN)/pip install -e ".[dev]"
 	command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
+	touch $@
+
+node_modules/installed: .venv/installed-dev package.json
+	$(WITH_NODE) npm install --no-package-lock --no-audit --no-fund
 	touch $@

@@ -14,21 +14,20 @@ if os.environ.get("SPACES_ZERO_GPU"):
 
 import gradio as gr
 
-from components import anchors, api, augment, detect, files, finetune, gan, segment, server, shelf, style
-from components.shell import Shell
-from pipelines import allocator, catalogue, device
+from components import api
+from components.page import bridge, status
+from components.page.dispatch import Dispatcher
+from components.server import files, launching, tuning
+from components.tabs import all_tabs
+from pipelines import catalogue
 from pipelines.errors import LabError
-
-TABS = (augment, anchors, detect, style, segment, finetune, gan)
+from pipelines.networks import device
 
 
 def build() -> gr.Blocks:
     files.root()
     with gr.Blocks(title="Vision Lab", fill_width=True, analytics_enabled=False) as page:
-        shell = Shell()
-        with gr.Tabs(elem_id="lab-tabs") as tab_bar:
-            tabs = [module.build() for module in TABS]
-        shell.connect(tabs, tab_bar)
+        bridge.build(Dispatcher(all_tabs.build()))
         api.build()
     return page
 
@@ -55,27 +54,29 @@ def greeting(address: str, options: argparse.Namespace, port: int | None) -> str
             f"Colleagues can open http://{socket.gethostname() if options.host == '0.0.0.0' else options.host}:{port}"
         )
     guard = (
-        "It asks for a login." if server.login() else f"Set {server.LOGIN_VARIABLE}=name:password to ask for a login."
+        "It asks for a login."
+        if launching.login()
+        else f"Set {launching.LOGIN_VARIABLE}=name:password to ask for a login."
     )
     return f"Vision Lab is running at {address} ({device.describe()}).\n{reach}. {guard}"
 
 
 def serve(options: argparse.Namespace) -> None:
     device.choose(options.device)
+    tuning.install()
     if options.prefetch or device.ZERO_GPU:  # ZeroGPU packs the weights at launch
         faults = catalogue.load(catalogue.DEFAULT + catalogue.ON_DEMAND)
         print("\n".join(faults) or "Every model is on this machine.")
         if options.prefetch:
             sys.exit(any(model.progress.state == "failed" for model in catalogue.DEFAULT))
     page = build()
-    address = server.launch(
+    address = launching.launch(
         page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path
     )
-    allocator.settle_collector()
+    tuning.settle_collector()
     print(greeting(address, options, page.server_port), flush=True)
     if not device.ZERO_GPU:
-        examples = shelf.picture(shelf.PHOTOS[0]), shelf.picture(next(iter(shelf.PAINTINGS)))
-        threading.Thread(target=catalogue.warm_up, args=examples, daemon=True).start()
+        threading.Thread(target=status.warm_up, daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed on the way out
     page.block_thread()
 

@@ -21,7 +21,6 @@ from torch import Tensor, nn
 
 from benchmarks import plain_style
 from benchmarks.measuring import timed
-from pipelines import device, models, tensors, vgg
 from pipelines.anchors import grid, labelling
 from pipelines.boxes import Detections
 from pipelines.detect import detr, owlvit, ssd
@@ -29,7 +28,9 @@ from pipelines.errors import LabError
 from pipelines.finetune import classifier, folders
 from pipelines.finetune.training import TuneSettings, fine_tune
 from pipelines.gan import points, sprites
-from pipelines.pictures import open_picture
+from pipelines.images import tensors
+from pipelines.images.pictures import open_picture
+from pipelines.networks import device, models, vgg
 from pipelines.segment import comparison, deconvnet, inside, objects, street
 from pipelines.style import losses
 from pipelines.style.descent import Descent
@@ -99,7 +100,7 @@ def owlvit_scores() -> Tensor:
 
 def tuned_chances() -> Tensor:
     examples = folders.read(folders.Sources(models.ASSETS / "emoji-classes.zip"), 0)
-    return torch.as_tensor(list(fine_tune(examples, TuneSettings(epochs=3, rate=0.002)))[-1].chances)
+    return torch.as_tensor(list(fine_tune(examples, TuneSettings(epochs=3, rate=0.002)))[-1].probabilities)
 
 
 @torch.inference_mode()

@@ -25,14 +25,14 @@ from training import datasets
 
 Found = list[dict[str, Any]]
 
-# From an input event to the end of the first frame that shows the new counts.
+# From an input event to the end of the next frame. The page redraws within the event.
 SLIDER_TIMES = """async (slider) => {
     const times = [], frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
     for (let step = 1; step <= 60; step++) {
         const value = ((step * 37) % 101) / 100, began = performance.now();
         slider.value = value;
         slider.dispatchEvent(new Event("input", { bubbles: true }));
-        do await frame(); while (Lab.tabs.detect.settings.iou !== value);
+        await frame();
         times.push(performance.now() - began);
         await new Promise((done) => setTimeout(done, 30));
     }
@@ -120,10 +120,10 @@ def sliders(app: App, detector_seconds: float) -> None:
     with chromium() as browser:
         visitor = Visitor(browser, f"{app.url}?tab=detect&picture=orchestra")
         visitor.open("Detect")
-        visitor.slide("Score threshold", 0.01)
+        visitor.fill("Score threshold", 0.01)
         visitor.page.wait_for_selector(".js-plotly-plot")
         asked, shown = len(visitor.requests), visitor.stat("before")
-        times = visitor.slider("NMS IoU threshold").evaluate(SLIDER_TIMES)
+        times = visitor.control("NMS IoU threshold").evaluate(SLIDER_TIMES)
         say(
             f"Slider to painted overlay, {shown:.0f} candidates shown",
             f"median {median(times):.0f} ms, worst {max(times):.0f} ms",

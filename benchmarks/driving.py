@@ -1,6 +1,7 @@
 """Running the real app on loopback and using it through Chromium. The benchmarks and the tests share this."""
 
 import os
+import re
 import shutil
 import socket
 import subprocess
@@ -10,7 +11,7 @@ import threading
 import time
 import urllib.error
 import urllib.request
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -82,10 +83,10 @@ def wait_for(url: str, process: subprocess.Popen[bytes], seconds: float = 120) -
 
 @contextmanager
 def serve(
-    *flags: str, command: Sequence[str] = (sys.executable, str(ROOT / "app.py")), **variables: str
+    *flags: str, command: Sequence[str] = (sys.executable, str(ROOT / "app.py")), port: int = 0, **variables: str
 ) -> Iterator[App]:
     """From an empty working folder, with these environment variables added."""
-    port, began = free_port(), time.perf_counter()
+    port, began = port or free_port(), time.perf_counter()
     with tempfile.TemporaryDirectory() as folder, open(Path(folder, "log"), "w") as log:
         environment = os.environ | {"GRADIO_TEMP_DIR": str(Path(folder, "cache")), "PYTHONUNBUFFERED": "1"} | variables
         process = subprocess.Popen(
@@ -103,11 +104,12 @@ def serve(
 
 
 @contextmanager
-def chromium() -> Iterator[Browser]:
-    """The one on the PATH, or else Playwright's own."""
+def chromium(camera: Path | None = None) -> Iterator[Browser]:
+    """The one on the PATH, or else Playwright's own. Its camera shows `camera`, a Motion JPEG file."""
     found = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=found, args=_QUIET + _FAKE_CAMERA)
+        video = [f"--use-file-for-fake-video-capture={camera}"] if camera else []
+        yield playwright.chromium.launch(executable_path=found, args=_QUIET + _FAKE_CAMERA + video)
 
 
 class Visitor:
@@ -130,65 +132,67 @@ class Visitor:
     def stage(self) -> Locator:
         return self.page.locator(".lab-stage:visible")
 
+    def session(self, expression: str) -> Any:
+        """Evaluate JavaScript in which `session` is the page's own."""
+        module = "import(new URL('visionlab/js/main.js', location.href))"
+        return self.page.evaluate(f"{module}.then(({{ session }}) => {expression})")
+
     def settle(self) -> None:
         """Until the open tab shows the answer to its present settings."""
-        self.page.wait_for_function(
-            """() => { const tab = window.Lab?.tabs[Lab.active];
-                return tab?.stage && Lab.picture && !tab.asking && !tab.running && (tab.data || tab.error) }"""
-        )
+        self.page.locator(".lab-stage[aria-busy=false]:visible").wait_for()
 
-    def changing(self, action: Callable[[], object]) -> None:
-        """Do something that changes a setting or the picture, and wait for its result."""
-        state = (
-            "JSON.stringify([Lab.active, Lab.picture.token, Lab.tabs[Lab.active].settled, Lab.tabs[Lab.active].order])"
-        )
-        before = self.page.evaluate(state)
-        action()
-        self.page.wait_for_function(f"(before) => {state} !== before", arg=before)
+    def press(self, name: str) -> None:
+        self.button(name).click()
         self.settle()
 
     def open(self, title: str) -> None:
+        self.page.get_by_role("tab", name=title).click()
+        self.page.locator(f"#tab-{title.lower().replace('-', '')}").wait_for()
         self.settle()
-        if (tab := self.page.get_by_role("tab", name=title)).get_attribute("aria-selected") != "true":
-            self.changing(tab.click)
 
     def button(self, name: str) -> Locator:
-        return self.page.get_by_role("button", name=name).locator("visible=true").first
+        """The first whose name starts so."""
+        return self.page.get_by_role("button", name=re.compile(f"^{re.escape(name)}")).first
 
     def unfold(self, title: str) -> None:
-        self.button(title).click()
-        self.page.wait_for_timeout(400)  # Gradio builds a fold's widgets now, and loses any input made meanwhile
+        self.page.locator("details:not([open]) > summary:visible", has_text=title).click()
 
     def control(self, label: str) -> Locator:
         return self.page.locator(".lab-panel:visible").get_by_label(label, exact=True).locator("visible=true").first
 
     def choose(self, label: str) -> None:
-        self.changing(self.control(label).click)
+        self.control(label).click()
+        self.settle()
 
     def select(self, menu: str, option: str) -> None:
-        self.control(menu).click()
-        self.changing(self.page.get_by_role("option", name=option, exact=True).click)
+        self.control(menu).select_option(label=option)
+        self.settle()
 
-    def slider(self, label: str) -> Locator:
-        return self.control(f"range slider for {label}")
+    def fill(self, label: str, value: str | float) -> None:
+        """A slider, or a field, which is then left."""
+        self.control(label).fill(value if isinstance(value, str) else f"{value:g}")
+        self.control(label).blur()
+        self.settle()
 
-    def slide(self, label: str, value: float) -> None:
-        self.changing(lambda: self.slider(label).fill(f"{value:g}"))
-
-    def give(self, button: str, *paths: Path) -> None:
+    def give(self, button: str, *paths: Path, wait: bool = True) -> None:
         with self.page.expect_file_chooser() as chooser:
             self.button(button).click()
         chooser.value.set_files(paths)
+        if wait:
+            self.settle()
 
     def upload(self, path: Path) -> None:
-        self.settle()
-        self.changing(lambda: self.give("Upload a photo", path))
+        self.give("Upload a photo", path)
 
     def download(self, button: str, folder: Path) -> Path:
         with self.page.expect_download() as download:
-            self.page.get_by_role("button", name=button, exact=True).locator("visible=true").last.click()
+            self.page.get_by_role("button", name=button, exact=True).last.click()
         download.value.save_as(path := folder / download.value.suggested_filename)
         return path
+
+    def reload(self) -> None:
+        self.page.reload()
+        self.settle()
 
     def stat(self, name: str) -> float:
         return float(self.stage.locator(f"[data-stat={name}] b").inner_text().replace(",", "").rstrip("%"))

@@ -14,7 +14,7 @@ from torchvision.transforms import v2
 from benchmarks.driving import App, Visitor, chromium
 from benchmarks.measuring import say, timed
 from pipelines.anchors import grid
-from pipelines.models import ASSETS
+from pipelines.networks.models import ASSETS
 
 SIZES = {"0.3 MP": (640, 480), "12 MP": (4000, 3000), "24 MP": (6000, 4000), "100 MP": (11_548, 8660)}
 PAINTING = ASSETS / "styles/church_at_auvers.jpg"

@@ -14,7 +14,7 @@ from PIL import Image
 
 from benchmarks.driving import App
 from benchmarks.measuring import say, timed
-from pipelines import allocator
+from components.server import tuning
 from pipelines.labels.reading import read
 
 NAMES = [f"class-{number}" for number in range(20)]
@@ -80,7 +80,7 @@ def seconds(action: Callable[[], object]) -> float:
 
 def run(app: App, _: argparse.Namespace) -> None:
     client = app.client()
-    allocator.settle_collector()  # as the app does; the peer gains by it too
+    tuning.settle_collector()  # as the app does; the peer gains by it too
     for pictures, boxes_each in SETS:
         write_set(folder := app.folder / f"set-{pictures}", pictures, boxes_each)
         for name, peer in peers(folder).items():

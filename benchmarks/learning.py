@@ -15,8 +15,9 @@ from torchvision import transforms
 
 from benchmarks.driving import App
 from benchmarks.measuring import say, timed
-from pipelines import models, resnet, tensors
 from pipelines.gan import points
+from pipelines.images import tensors
+from pipelines.networks import models, resnet
 from training import datasets
 
 GOAL, ANIMALS = 0.94, ("cat", "dog", "horse", "cow", "bird")

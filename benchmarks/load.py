@@ -15,7 +15,7 @@ from PIL import Image
 
 from benchmarks.driving import App, Visitor, chromium
 from benchmarks.measuring import say, timed
-from pipelines.models import ASSETS
+from pipelines.networks.models import ASSETS
 
 BROWSERS, CLIENTS, THINKING = 4, 16, (4, 16)
 PAINTING, CLASSES = ASSETS / "styles/harvest.jpg", ASSETS / "emoji-classes.zip"

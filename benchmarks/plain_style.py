@@ -8,7 +8,8 @@ from PIL import Image
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import models, pictures, tensors
+from pipelines.images import pictures, tensors
+from pipelines.networks import models
 
 CONTENT, STYLES = 20, (1, 6, 11, 18, 25)  # relu4_2, and relu1_1 to relu5_1
 

@@ -10,8 +10,8 @@ from PIL import Image
 
 from benchmarks.driving import App
 from benchmarks.measuring import say, timed
-from pipelines.models import ASSETS
-from pipelines.pictures import open_picture
+from pipelines.images.pictures import open_picture
+from pipelines.networks.models import ASSETS
 from pipelines.segment import objects
 from training import datasets, sam
 from training.score import mask_ious, own_masks

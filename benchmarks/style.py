@@ -12,7 +12,7 @@ from PIL import Image
 from benchmarks import plain_style
 from benchmarks.driving import App, Visitor, chromium
 from benchmarks.measuring import say, timed
-from pipelines.models import ASSETS
+from pipelines.networks.models import ASSETS
 
 PAIRS = (
     ("cat", "church_at_auvers"),

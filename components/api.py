@@ -9,8 +9,8 @@ from typing import Any
 
 import gradio as gr
 
-from components import files, running
-from pipelines import pictures
+from components.page.protocol import Lane
+from components.server import faults, files, running
 from pipelines.anchors.settings import AnchorSettings, at_pixel, pixel
 from pipelines.augment import exports, gallery, recipes
 from pipelines.augment.recipes import GallerySettings
@@ -21,8 +21,9 @@ from pipelines.finetune import classifier, folders
 from pipelines.finetune.training import TuneSettings, fine_tune
 from pipelines.gan import sprites
 from pipelines.gan.sprites import SpriteSettings
+from pipelines.images import pictures
+from pipelines.images.pictures import open_picture
 from pipelines.labels import reading, writing
-from pipelines.pictures import open_picture
 from pipelines.segment import settings as segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import SegmentSettings
@@ -50,10 +51,9 @@ def anchors(image: Upload, x: float | None, y: float | None, **given: Any) -> di
     return {"count": level.count, "boxes": at_pixel(level, pixel(size, x, y), settings.preset).tolist()}
 
 
-def detect(image: Upload, score: float | None, **given: Any) -> dict[str, Any]:
+def detect(image: Upload, **given: Any) -> dict[str, Any]:
     """Boxes in pixels of the upright picture, best first. Without a score, the model's own default applies."""
-    default = detectors.DEFAULT_SCORES[DetectSettings(**given).model]
-    settings, picture = DetectSettings(score=default if score is None else score, **given), open_picture(image)
+    settings, picture = DetectSettings(**given), open_picture(image)
     return {
         "width": picture.width,
         "height": picture.height,
@@ -87,7 +87,7 @@ def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
 
 def classify(image: Upload) -> dict[str, float]:
     """The five likeliest ImageNet classes."""
-    return dict(classifier.predict(classifier.imagenet(), open_picture(image).rgb()).chances[:5])
+    return dict(classifier.predict(classifier.imagenet(), open_picture(image).rgb()).probabilities[:5])
 
 
 def finetune(archive: Upload, recipe: str, **given: Any) -> Iterator[tuple[dict[str, Any], str | None]]:
@@ -152,21 +152,19 @@ def build() -> None:
         _publish(labels, "export", converting, [gr.File(), gr.JSON()])
 
 
-def _publish(
-    function: Callable[..., Any], lane: running.Lane, specs: Mapping[str, Spec | None], outputs: list[Any]
-) -> None:
+def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec | None], outputs: list[Any]) -> None:
     def call(*values: Any) -> Any:
         try:
             return function(**dict(zip(specs, values, strict=True)))
         except Exception as error:
-            raise gr.Error(running.explain(error), print_exception=False) from None
+            raise gr.Error(faults.explain(error), print_exception=False) from None
 
     def stream(*values: Any) -> Iterator[Any]:
         try:
             with closing(running.in_background(functools.partial(call, *values))) as steps:
                 yield from steps
         except Exception as error:
-            raise gr.Error(running.explain(error), print_exception=False) from None
+            raise gr.Error(faults.explain(error), print_exception=False) from None
 
     endpoint: Any = stream if inspect.isgeneratorfunction(function) else call
     required = ("image", "content", "style", "archive")

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from benchmarks import driving
-from pipelines.models import ASSETS
-from pipelines.pictures import open_picture
+from pipelines.images.pictures import open_picture
+from pipelines.networks.models import ASSETS
 
 
 @pytest.fixture(scope="session")

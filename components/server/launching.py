@@ -1,20 +1,50 @@
 """Serving the page, with Gradio's sharing defaults changed to safe ones."""
 
+import mimetypes
 import os
 import re
+from importlib.resources import files as package_files
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
 from starlette.middleware import Middleware
-from starlette.responses import PlainTextResponse
+from starlette.responses import PlainTextResponse, Response
+from starlette.routing import Mount
+from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from components import frontend
 from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.models import ASSETS
+from pipelines.networks.models import ASSETS
 
 LOGIN_VARIABLE = "VISIONLAB_LOGIN"
+ASSETS_PATH = "visionlab"  # under which the scripts and styles are served, at the same addresses after any restart
+
+# Gradio draws only the login form and the API's docs.
+THEME = gr.themes.Base(
+    primary_hue="indigo",
+    neutral_hue="slate",
+    radius_size="lg",
+    font=[gr.themes.LocalFont("IBM Plex Sans", weights=(400, 700)), "system-ui", "sans-serif"],
+    font_mono=["ui-monospace", "monospace"],
+).set(
+    body_background_fill="#f4f5f9",
+    body_background_fill_dark="#0b0e17",
+    panel_background_fill="#fff",
+    panel_background_fill_dark="#141927",
+    panel_border_width="1px",
+    block_background_fill="#fff",
+    block_background_fill_dark="#141927",
+    block_border_width="0px",
+    form_gap_width="0px",
+    input_border_width="1px",
+    input_background_fill="#fff",
+    input_background_fill_dark="#0e121d",
+    button_primary_background_fill="#4f46e5",
+    button_primary_background_fill_dark="#4f46e5",
+    button_primary_text_color="white",
+)
 
 
 class NoRelay:
@@ -25,9 +55,17 @@ class NoRelay:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         relayed = re.search(r"/(file[=/]|proxy=)\s*https?:", scope.get("path", ""), re.IGNORECASE)
-        await (PlainTextResponse("Only this app's own files are served.", 403) if relayed else self._app)(
-            scope, receive, send
-        )
+        answer = PlainTextResponse("Only this app's own files are served.", 403) if relayed else self._app
+        await answer(scope, receive, send)
+
+
+class _Revalidated(StaticFiles):
+    """A browser asks each time whether its copy still holds, so that it never mixes two releases' scripts."""
+
+    def file_response(self, *args: Any, **kwargs: Any) -> Response:
+        response = super().file_response(*args, **kwargs)
+        response.headers["Cache-Control"] = "no-cache"
+        return response
 
 
 def login() -> tuple[str, str] | None:
@@ -41,22 +79,34 @@ def login() -> tuple[str, str] | None:
 
 def launch(page: gr.Blocks, **options: Any) -> str:
     """Start serving, and return the address. `options` go to Gradio's `launch`."""
+    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
+    folders = {"js": ASSETS / "js", "css": ASSETS / "css", "plotly": Path(str(package_files("plotly")), "package_data")}
+    routes = [Mount(f"/{ASSETS_PATH}/{name}", _Revalidated(directory=folder)) for name, folder in folders.items()]
     page.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
     defaults: dict[str, Any] = {
-        "theme": frontend.THEME,
-        "css_paths": frontend.STYLES,
+        "theme": THEME,
+        "head": _head(),
         "favicon_path": ASSETS / "logo.svg",
         "footer_links": ["api"],
         "auth": login(),
+        "auth_message": (ASSETS / "login.html").read_text(encoding="utf-8"),
         "share": False,
         "ssr_mode": False,
         "mcp_server": False,
         "run_history": False,
         "enable_monitoring": False,
         "max_file_size": limits.ARCHIVE_BYTES,
-        "app_kwargs": {"middleware": [Middleware(NoRelay)]},
+        "app_kwargs": {"middleware": [Middleware(NoRelay)], "routes": routes},
         "prevent_thread_lock": True,
         "quiet": True,
     }
     _, local, public = page.launch(**defaults | options)
     return public or local
+
+
+def _head() -> str:
+    """The styles, and the scripts all at once, or each import would cost a round trip. Other tabs' come later."""
+    scripts = (path.relative_to(ASSETS).as_posix() for path in sorted((ASSETS / "js").rglob("*.js")))
+    first = (path for path in scripts if not re.match("js/(report|tabs/(?!augment))", path))
+    styles = (f'<link rel="stylesheet" href="{ASSETS_PATH}/css/{name}.css">' for name in ("stage", "page", "gradio"))
+    return "".join((*styles, *(f'<link rel="modulepreload" href="{ASSETS_PATH}/{path}">' for path in first)))

@@ -1,41 +1,24 @@
-"""How handlers run: their place in the queue, their priority, and what their faults become."""
+"""How handlers run: their place in the queue, and their priority."""
 
 import contextlib
 import contextvars
-import errno
-import logging
 import os
 import sys
 import threading
 from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
-from pipelines import device
-from pipelines.errors import LabError
+from components.page.protocol import Lane
+from pipelines.networks import device
 
 Item = TypeVar("Item")
-Lane = Literal["light", "model", "export", "job"]
 
 
 def lane(name: Lane) -> dict[str, Any]:
     """An event's queue. Each has its own workers, so that nothing quick waits behind a long job."""
     workers = {"light": 4, "model": 2, "export": 1, "job": 2 if device.is_gpu() else 1}
     return {"concurrency_id": name, "concurrency_limit": workers[name]}
-
-
-def explain(error: Exception) -> str:
-    """The sentence for a fault that the visitor or host can put right. Any other is logged."""
-    if isinstance(error, LabError):
-        return str(error)
-    if device.is_out_of_memory(error):
-        with device.releasing_memory():
-            error.__traceback__ = None  # its frames hold the tensors
-        return "The server ran out of memory; choose a smaller size or try again in a moment."
-    if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-        return "The server's disk is full; free some space there and try again."
-    logging.getLogger("visionlab").error("A request failed", exc_info=error)
-    return "Something went wrong on the server, and its log has the details."
 
 
 def in_background(job: Callable[[], Iterator[Item]]) -> Generator[Item, None, None]:

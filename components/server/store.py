@@ -2,35 +2,27 @@
 
 import contextlib
 import functools
+import hashlib
 import os
 import secrets
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from cachetools import TTLCache
 
+from components.server import files
 from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.models import ASSETS
-from pipelines.pictures import Picture, open_picture
+from pipelines.images.pictures import Picture, open_picture
+from pipelines.networks.models import ASSETS
 
 Kept = TypeVar("Kept")
 
 PHOTOS = (
-    "horses",
-    "dog",
-    "mariachi",
-    "street",
-    "cat",
-    "orchestra",
-    "chickens",
-    "coffee",
-    "castle",
-    "colosseum",
-    "canyon",
-)
+    "horses", "dog", "mariachi", "street", "cat", "orchestra", "chickens", "coffee", "castle", "colosseum", "canyon",
+)  # fmt: skip
 PAINTINGS = {
     "starry_night": "The Starry Night",
     "cafe_terrace": "Café Terrace at Night",
@@ -43,62 +35,108 @@ PAINTINGS = {
 }
 
 
+class ExpiredError(LabError):
+    def __init__(self, token: str, noun: str) -> None:
+        super().__init__(f"Your {noun} has expired on the server; add or make it again. Your settings are kept.")
+        self.token = token
+
+
 @dataclass(frozen=True)
 class Files:
-    paths: tuple[str, ...]
+    paths: tuple[Path, ...]
+
+
+@dataclass
+class Job:
+    """A run: the last that the page was told of it, and what lies behind its latest results."""
+
+    state: Any
+    artefacts: dict[int, object] = field(default_factory=dict)  # by revision
+
+    def artefact(self, revision: int) -> object:
+        kept = dict(self.artefacts)
+        return kept[min(kept, key=lambda each: abs(each - revision))]
+
+
+class _Entry(NamedTuple):
+    value: object
+    owner: str
+    size: int
 
 
 # Large results have a store of their own, so that they never push out anyone's picture.
-_small: TTLCache[str, tuple[Any, int]] = TTLCache(20_000, limits.FILE_SECONDS)
-_large: TTLCache[str, tuple[Any, int]] = TTLCache(
-    limits.RESULT_CACHE_BYTES, limits.FILE_SECONDS, getsizeof=lambda kept: kept[1]
-)
+_small: TTLCache[str, _Entry] = TTLCache(20_000, limits.FILE_SECONDS)
+_large: TTLCache[str, _Entry] = TTLCache(limits.RESULT_CACHE_BYTES, limits.FILE_SECONDS, getsizeof=lambda e: e.size)
 _lock = threading.Lock()
 
 
-def new_token() -> str:
-    return secrets.token_hex(16)
-
-
-def put(value: object, size: int = 0, token: str | None = None) -> str:
+def put(value: object, owner: str, size: int = 0, token: str | None = None) -> str:
     """Keep a value, with its `size` in bytes if it is large."""
-    token = token or new_token()
+    token = token or secrets.token_hex(16)
     with _lock:
-        (_large if size else _small)[token] = value, size
+        (_large if size else _small)[token] = _Entry(value, owner, size)
     return token
 
 
-def get(token: object, kind: type[Kept], noun: str) -> Kept:
+def put_picture(picture: Picture, owner: str) -> str:
+    """The same file gets the same token again, so that what was drawn on it outlives the file."""
+    token = hashlib.sha256(f"{owner} {picture.digest} {picture.path.name}".encode()).hexdigest()[:32]
+    if has(token):
+        files.discard([picture.path])
+        return token
+    return put(picture, owner, token=token)
+
+
+def get(token: str, kind: type[Kept], noun: str) -> Kept:
     """Each use starts its time afresh."""
     with _lock:
-        value, size = _small.get(str(token)) or _large.get(str(token)) or (None, 0)
-    if not isinstance(value, kind):
-        raise LabError(f"Your {noun} has expired on the server; add or make it again. Your settings are kept.")
-    put(value, size, str(token))
-    return value
+        entry = _small.get(token) or _large.get(token)
+    if not entry or not isinstance(entry.value, kind):
+        raise ExpiredError(token, noun)
+    try:
+        for path in _paths(entry.value):
+            os.utime(path)
+    except OSError as error:
+        raise ExpiredError(token, noun) from error
+    put(*entry, token)
+    return entry.value
 
 
-def picture(token: object) -> Picture:
+def has(token: str) -> bool:
+    with contextlib.suppress(ExpiredError):
+        return is_example(token) or get(token, object, "") is not None
+    return False
+
+
+def is_example(token: str) -> bool:
+    return token in PHOTOS or token in PAINTINGS
+
+
+def picture(token: str) -> Picture:
     """An example, by its name, or an upload."""
-    if isinstance(token, str) and (token in PHOTOS or token in PAINTINGS):
-        return _example(token)
-    found = get(token, Picture, "picture")
-    _touch(found.path)
-    return found
+    return _example(token) if is_example(token) else get(token, Picture, "picture")
 
 
-def paths(token: object) -> tuple[str, ...]:
-    found = get(token, Files, "upload").paths if token else ()
-    for path in found:
-        _touch(Path(path))
-    return found
+def paths(token: str) -> tuple[Path, ...]:
+    return get(token, Files, "upload").paths
+
+
+def forget(owner: str) -> None:
+    """All of a visitor's, with its files."""
+    with _lock:
+        entries = [
+            store.pop(token)
+            for store in (_small, _large)
+            for token, entry in list(store.items())
+            if entry.owner == owner
+        ]
+    files.discard([path for entry in entries for path in _paths(entry.value)])
+
+
+def _paths(value: object) -> tuple[Path, ...]:
+    return (value.path,) if isinstance(value, Picture) else value.paths if isinstance(value, Files) else ()
 
 
 @functools.cache
 def _example(name: str) -> Picture:
     return open_picture(ASSETS / ("photos" if name in PHOTOS else "styles") / f"{name}.jpg")
-
-
-def _touch(path: Path) -> None:
-    with contextlib.suppress(OSError):  # whoever reads it will say that it has expired
-        os.utime(path)

@@ -1,17 +1,24 @@
 """The Anchors tab."""
 
 import json
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import numpy as np
-import torch
+from msgspec import Struct
 
-from components import labels, shelf, widgets
-from components.messages import Ask, Reply, dump, shapes
-from components.tab import Tab
+from components.page import specs
+from components.page.protocol import Changes
+from components.page.request import Request
+from components.page.tab import Tab
+from components.server import store
+from components.tabs import labels
+from components.tabs.drawn import Box, DrawnBox, Shape, as_box, as_rows, shapes
 from pipelines import classes
-from pipelines.anchors import fitting, grid, labelling, typed
+from pipelines.anchors import fitting, grid, typed
+from pipelines.anchors.layout import Layout, Positive
 from pipelines.anchors.settings import LEVEL_PRESETS, THRESHOLD, AnchorSettings, at_pixel, pixel
 from pipelines.boxes import Detections
 from pipelines.detect.detectors import DetectSettings, detect
@@ -26,191 +33,215 @@ LEVELS = Text("Levels: map | sizes | ratios", LEVEL_PRESETS["d2l"])
 PLOTTED_BOXES = 3000
 
 
+class PixelAnchor(Struct):
+    size: float
+    ratio: float
+    box: Box  # normalised
+    colour: str
+
+
+class AtPixel(Struct):
+    count: int
+    point: tuple[int, int]
+    anchors: list[PixelAnchor]
+
+
+class FeatureMap(Struct):
+    columns: int
+    rows: int
+    sizes: tuple[float, ...]
+    count: int
+    colour: str
+    first_cell: list[Box]  # normalised
+
+
+class Labelling(Struct):
+    levels: list[FeatureMap]
+    truth: list[Shape]
+    positives: list[Positive]  # at the lowest threshold, so that the slider needs no server
+    heat: list[list[float]]  # each level's best IoU in each cell
+    labels: labels.Understood | None
+
+
+class Coverage(Struct):
+    sizes: str  # as they are typed
+    ratios: str
+    shapes: list[tuple[float, float]]
+    coverage: float
+    mean_iou: float
+
+
+class Fitted(Struct):
+    count: int
+    boxes: list[tuple[float, float]]
+    before: Coverage
+    after: Coverage
+    labels: labels.Understood | None
+
+
 def build() -> Tab:
-    tab, specs = Tab("anchors", "Anchors"), AnchorSettings.specs()
-    one_cell, levels, label, fit = (
-        {"view": views} for views in (("pixel", "fit"), ("levels", "label"), "label", "fit")
-    )
-    with tab.panel():
-        tab.control("view", VIEW, show_label=False)
-        tab.state("x", None, per_picture=True)
-        tab.state("y", None, per_picture=True)
-        tab.controls(specs, "sizes", "ratios", when=one_cell)
-        tab.control("threshold", THRESHOLD, "live", when=label)
-        tab.control("heat", Switch("Heat map of each cell's best IoU", False), "live", when=label)
-        tab.state("boxes", None, per_picture=True)
-        with widgets.row(label):
-            labels.add_picture_labels(tab)
-            tab.button("Detect", "edit({boxes: null, label_files: ''})")
-            tab.upload("Upload", _receive_boxes, many=True)
-            tab.button("Clear", "edit({boxes: '[]', label_files: ''})")
-        tab.control("levels", LEVELS, when=levels, lines=3, elem_id="anchor-levels")
-        with widgets.row(levels):
-            for name, text in LEVEL_PRESETS.items():
-                tab.button(f"{name} levels", f"edit({dump({'levels': text, 'preset': name.lower()})})")
-        tab.controls(specs, "preset")
-        tab.state("data", "", private=True)
-        tab.upload(labels.UPLOAD, _receive_data, many=True, when=fit)
-        tab.control(
-            "yolo_size",
-            reading.SIZE,
-            when=fit,
-            placeholder="640x480",
-        )
-        with widgets.fold("Convert the labels", fit):
-            tab.exports({name: f"As {title}" for name, title in writing.FORMAT.options.items()}, _convert, sticky=False)
-        tab.exports({"json": "Anchors as JSON"}, _export)
-    tab.shows(_show, "light")
+    tab, anchor_specs = Tab("anchors", "Anchors"), AnchorSettings.specs()
+    in_label, in_fit, on_maps = {"view": "label"}, {"view": "fit"}, {"view": ("levels", "label")}
+    at_point = tab.query("pixel", _pixel, "light", when={"view": "pixel"})
+    maps = tab.query("levels", _levels, "light", when={"view": "levels"})
+    labelled = tab.query("label", _label, "model", when=in_label)
+    fitted = tab.query("fit", _fit, "model", when=in_fit)
+    tab.control("view", VIEW, widget="views")
+    for name in ("x", "y"):
+        tab.control(name, specs.Data(name, None, float | None), at_point, per_picture=True, when={"view": "pixel"})
+    for name in ("sizes", "ratios"):
+        tab.control(name, anchor_specs[name], at_point, fitted, when={"view": ("pixel", "fit")})
+    tab.control("threshold", THRESHOLD, when=in_label)
+    tab.control("heat", Switch("Heat map of each cell's best IoU", False), when=in_label)
+    tab.control("boxes", specs.Data("Drawn boxes", None, list[DrawnBox] | None), labelled, fitted, per_picture=True)
+    labels.add_picture_labels(tab, labelled, fitted)
+    tab.control("renamed", labels.RENAMED, labelled, fitted)
+    with tab.row(in_label):
+        tab.button("Detect", edits={"boxes": None, "label_files": ""})
+        tab.upload("boxes", "Upload", _receive_boxes, many=True)
+        tab.button("Clear", edits={"boxes": [], "label_files": ""})
+    tab.control("levels", LEVELS, maps, labelled, when=on_maps, widget="lines")
+    with tab.row(on_maps):
+        for name, text in LEVEL_PRESETS.items():
+            tab.button(f"{name} levels", edits={"levels": text, "preset": name.lower()})
+    tab.control("preset", anchor_specs["preset"], at_point, maps, labelled, fitted)
+    tab.control("data", specs.files("Uploaded data set"), fitted)
+    tab.upload("data", labels.UPLOAD, partial(labels.receive, setting="data"), many=True, when=in_fit)
+    tab.control("yolo_size", reading.SIZE, fitted, when=in_fit, hint="640x480")
+    with tab.fold("Convert the labels", in_fit), tab.row():
+        for format, title in writing.FORMAT.options.items():
+            tab.download(format, f"As {title}", fitted, partial(_convert, format))
+    for output, document in (
+        (at_point, _pixel_file),
+        (maps, _levels_file),
+        (labelled, _label_file),
+        (fitted, _fit_file),
+    ):
+        tab.download(output.info.name, "Anchors as JSON", output, partial(_save, document))
     return tab
 
 
-def _show(ask: Ask) -> Reply:
-    view = VIEW.check(ask["view"])
-    return {"view": view} | {"pixel": _pixel, "levels": _levels, "label": _label, "fit": _fit}[view](ask)
-
-
-def _pixel(ask: Ask) -> Reply:
-    settings, size = ask.settings(AnchorSettings), ask.picture.size
-    level, point = settings.per_pixel(size), pixel(size, ask["x"], ask["y"])
+def _pixel(request: Request) -> AtPixel:
+    settings, size = request.settings(AnchorSettings), request.picture.size
+    level, point = settings.per_pixel(size), pixel(size, request["x"], request["y"])
     anchors = zip(grid.pairs(level, settings.preset), at_pixel(level, point, settings.preset).tolist(), strict=True)
-    return {
-        "count": level.count,
-        "point": point,
-        "anchors": [
-            {"size": s, "ratio": r, "box": box, "colour": classes.nth_colour(index)}
-            for index, ((s, r), box) in enumerate(anchors)
-        ],
-    }
+    listed = [PixelAnchor(*pair, as_box(box, 8), classes.nth_colour(n)) for n, (pair, box) in enumerate(anchors)]
+    return AtPixel(level.count, point, listed)
 
 
-def _layout(ask: Ask) -> tuple[tuple[grid.Level, ...], str, float]:
-    return (
-        typed.levels(LEVELS.check(ask["levels"])),
-        ask.settings(AnchorSettings).preset,
-        ask.picture.height / ask.picture.width,
-    )
+def _layout(request: Request) -> Layout:
+    return Layout(typed.levels(request["levels"]), request["preset"], request.picture.size)
 
 
-def _levels(ask: Ask) -> Reply:
-    levels, preset, aspect = _layout(ask)
-    return {
-        "count": sum(level.count for level in levels),
-        "levels": [
-            vars(level)
-            | {"count": level.count, "colour": classes.nth_colour(index)}
-            | {"first_cell": grid.at_cells(level, torch.zeros(1, 2), preset, aspect)[0].tolist()}
-            for index, level in enumerate(levels)
-        ],
-    }
+def _levels(request: Request) -> list[FeatureMap]:
+    layout = _layout(request)
+    return [
+        FeatureMap(
+            level.columns,
+            level.rows,
+            level.sizes,
+            level.count,
+            classes.nth_colour(index),
+            [as_box(box, 6) for box in layout.first_cell(level).tolist()],
+        )
+        for index, level in enumerate(layout.levels)
+    ]
 
 
-def _truth(ask: Ask) -> Detections:
+def _truth(request: Request) -> tuple[Detections, labels.Understood | None]:
     """Drawn boxes, or else uploaded ones, or else the detector's."""
-    if ask["boxes"] is not None:
-        return read_boxes(ask["boxes"], ask.picture.size)
-    if ask["label_files"]:
-        own = labels.of_picture(ask)[0]
-        return own.images[0].detections() if own else Detections.of([], [])
-    return detect(ask.picture, DetectSettings())
+    own, understood = labels.of_picture(request) if request["label_files"] else (None, None)
+    if request["boxes"] is not None:
+        return read_boxes(as_rows(request["boxes"]), request.picture.size), understood
+    if understood:
+        return own.images[0].detections() if own else Detections.of([], []), understood
+    return detect(request.picture, DetectSettings()), None
 
 
-def _match(anchors: torch.Tensor, truth: Detections, size: tuple[int, int]) -> labelling.Matches:
-    return labelling.match(anchors, truth.boxes / torch.tensor(size * 2))
-
-
-def _label(ask: Ask) -> Reply:
-    """Every anchor that any threshold could make positive, so that the slider needs no server."""
-    layout, truth = _layout(ask), _truth(ask)
-    reply = _levels(ask) | {"truth": shapes(truth), "matches": [], "heat": []}
-    reply["labels"] = labels.of_picture(ask)[1] if ask["label_files"] else None
+def _label(request: Request) -> Labelling:
+    layout, (truth, understood) = _layout(request), _truth(request)
     if not truth:
-        return reply
-    anchors = grid.multiscale(*layout)
-    matches = _match(anchors, truth, ask.picture.size)
-    level = torch.repeat_interleave(torch.tensor([each.count for each in layout[0]]))
-    columns = [level, matches.box, matches.forced, matches.iou, *anchors.T, *matches.offsets.T]
-    rows = torch.stack([column.double() for column in columns], dim=1)[matches.positive(THRESHOLD.low)]
-    heat = [each.double().round(decimals=2).tolist() for each in matches.best_per_cell(layout[0])]
-    return reply | {"matches": (rows * 1e4).floor().div(1e4).tolist(), "heat": heat}
+        return Labelling(_levels(request), [], [], [], understood)
+    matches = layout.match(truth)
+    heat = [each.double().round(decimals=2).tolist() for each in matches.best_per_cell(layout.levels)]
+    return Labelling(_levels(request), shapes(truth), layout.positives(matches, THRESHOLD.low), heat, understood)
 
 
-def _dataset(ask: Ask) -> Dataset:
-    return labels.dataset(ask["data"], reading.parse_size(str(ask["yolo_size"])))
+def _dataset(request: Request) -> Dataset:
+    return reading.in_pixels(labels.dataset(request["data"], reading.parse_size(request["yolo_size"])))
 
 
-def _fits(ask: Ask) -> tuple[np.ndarray, fitting.Fit, fitting.Fit]:
+def _fits(request: Request) -> tuple[np.ndarray, fitting.Fit, fitting.Fit]:
     """The boxes' shapes, and how the typed anchors and the fitted ones cover them."""
-    settings = ask.settings(AnchorSettings)
-    if ask["data"]:
-        images = reading.in_pixels(_dataset(ask)).images
+    if request["data"]:
+        images = _dataset(request).images
     else:
-        images = [LabelledImage("", ask.picture.size, writing.as_annotations(_truth(ask)))]
-    boxes, level = fitting.box_shapes(images, settings.preset), settings.per_pixel((1, 1))
-    return boxes, fitting.assess(level, boxes, settings.preset), fitting.improve(level, boxes, settings.preset)
+        images = [LabelledImage("", request.picture.size, writing.as_annotations(_truth(request)[0]))]
+    level, preset = request.settings(AnchorSettings).per_pixel((1, 1)), request["preset"]
+    boxes = fitting.box_shapes(images, preset)
+    return boxes, fitting.assess(level, boxes, preset), fitting.improve(level, boxes, preset)
 
 
-def _fit(ask: Ask) -> Reply:
-    boxes, before, after = _fits(ask)
-    dataset = reading.in_pixels(_dataset(ask)) if ask["data"] else None
-    return {
-        "uploaded": bool(dataset),
-        "labels": dataset and labels.summary(dataset, labels.renamed(ask)),
-        "pictures": len(dataset.images) if dataset else 1,
-        "count": len(boxes),
-        "boxes": boxes[:: 1 + len(boxes) // PLOTTED_BOXES].astype(float).round(4).tolist(),
-    } | {
-        name: {"shapes": fit.shapes.tolist(), "coverage": fit.coverage, "mean_iou": fit.mean_iou}
-        | {"sizes": typed.write_numbers(fit.level.sizes), "ratios": typed.write_numbers(fit.level.ratios)}
-        for name, fit in (("before", before), ("after", after))
+def _fit(request: Request) -> Fitted:
+    boxes, *fits = _fits(request)
+    before, after = (
+        Coverage(
+            typed.write_numbers(fit.level.sizes),
+            typed.write_numbers(fit.level.ratios),
+            fit.shapes.tolist(),
+            fit.coverage,
+            fit.mean_iou,
+        )
+        for fit in fits
+    )
+    plotted = boxes[:: 1 + len(boxes) // PLOTTED_BOXES].astype(float).round(4).tolist()
+    understood = labels.understood(_dataset(request), labels.renamed(request)) if request["data"] else None
+    return Fitted(len(boxes), plotted, before, after, understood)
+
+
+def _heading(request: Request) -> dict[str, Any]:
+    return {"version": 1, "width": request.picture.width, "height": request.picture.height, "preset": request["preset"]}
+
+
+def _pixel_file(request: Request) -> dict[str, Any]:
+    level = request.settings(AnchorSettings).per_pixel(request.picture.size)
+    return _heading(request) | {"sizes": level.sizes, "ratios": level.ratios} | msgspec.to_builtins(_pixel(request))
+
+
+def _levels_file(request: Request) -> dict[str, Any]:
+    layout = _layout(request)
+    return _heading(request) | {"levels": [vars(level) for level in layout.levels], "anchors": layout.anchors.tolist()}
+
+
+def _label_file(request: Request) -> dict[str, Any]:
+    if not (truth := _truth(request)[0]):
+        return _levels_file(request)
+    targets, offsets = _layout(request).match(truth).targets(truth.classes, request["threshold"])
+    labelled = {"classes": truth.names, "labels": targets.tolist(), "offsets": offsets.tolist()}
+    return _levels_file(request) | {"threshold": request["threshold"]} | labelled
+
+
+def _fit_file(request: Request) -> dict[str, Any]:
+    boxes, before, after = _fits(request)
+    return after.document() | {
+        "preset": request["preset"],
+        "boxes": len(boxes),
+        "before": before.document(),
+        "version": 2,
     }
 
 
-def _fitted(ask: Ask) -> Reply:
-    boxes, before, after = _fits(ask)
-    preset = ask.settings(AnchorSettings).preset
-    return {**after.document(), "preset": preset, "boxes": len(boxes), "before": before.document(), "version": 2}
-
-
-def _convert(ask: Ask, format: str, folder: Path) -> Path:
-    if not ask["data"]:
-        raise LabError("There are no labels to convert yet; upload some.")
-    dataset = reading.read_labels(shelf.paths(ask["data"]), reading.parse_size(str(ask["yolo_size"])))
-    return writing.save(reading.in_pixels(dataset).renamed(labels.renamed(ask)), format, folder)
-
-
-def _export(ask: Ask, _: str, folder: Path) -> Path:
-    settings = ask.settings(AnchorSettings)
-    document: Reply = {
-        "version": 1,
-        "width": ask.picture.width,
-        "height": ask.picture.height,
-        "preset": settings.preset,
-    }
-    if ask["view"] == "fit":
-        document = _fitted(ask)
-    elif ask["view"] == "pixel":
-        level = settings.per_pixel(ask.picture.size)
-        document |= {"view": "pixel", "sizes": level.sizes, "ratios": level.ratios} | _pixel(ask)
-    else:
-        layout = _layout(ask)
-        anchors = grid.multiscale(*layout)
-        document |= {"levels": [vars(level) for level in layout[0]], "anchors": anchors.tolist()}
-        if ask["view"] == "label" and (truth := _truth(ask)):
-            matches = _match(anchors, truth, ask.picture.size)
-            targets, offsets = matches.targets(truth.classes, THRESHOLD.check(ask["threshold"]))
-            document |= {
-                "threshold": ask["threshold"],
-                "classes": truth.names,
-                "labels": targets.tolist(),
-                "offsets": offsets.tolist(),
-            }
-    (path := folder / "anchors.json").write_text(json.dumps(document))
+def _save(document: Any, request: Request, folder: Path) -> Path:
+    (path := folder / "anchors.json").write_text(json.dumps(document(request)))
     return path
 
 
-def _receive_boxes(_: Ask, paths: Sequence[str]) -> Reply:
-    return {"label_files": labels.receive(paths), "boxes": None, "any_name": False, "renamed": "{}"}
+def _convert(format: str, request: Request, folder: Path) -> Path:
+    if not request["data"]:
+        raise LabError("There are no labels to convert yet; upload some.")
+    with_pictures = reading.read_labels(store.paths(request["data"]), reading.parse_size(request["yolo_size"]))
+    return writing.save(reading.in_pixels(with_pictures).renamed(labels.renamed(request)), format, folder)
 
 
-def _receive_data(_: Ask, paths: Sequence[str]) -> Reply:
-    return {"data": labels.receive(paths), "renamed": "{}"}
+def _receive_boxes(request: Request) -> Changes:
+    return labels.receive(request, "label_files", boxes=None, any_name=False)

@@ -1,139 +1,182 @@
 """The Augment tab."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-from components import frontend, labels, widgets
-from components.messages import Ask, Reply, dump, inline
-from components.tab import Tab
-from pipelines import classes, drawing
+from msgspec import Struct
+
+from components.page import specs
+from components.page.protocol import Changes, Range
+from components.page.request import Request
+from components.page.tab import Tab
+from components.tabs import labels
+from components.tabs.drawn import Box, as_box, inline
+from pipelines import classes
 from pipelines.augment import exports, gallery, recipes, scripts, sources
 from pipelines.augment.gallery import Sample
 from pipelines.augment.operations import OPERATIONS
 from pipelines.augment.recipes import GallerySettings, Recipe
 from pipelines.augment.sources import Source
 from pipelines.augment.targets import Targets
+from pipelines.images import drawing
 from pipelines.labels import writing
 from pipelines.settings import Choice
 
 VIEW = Choice("View", "gallery", {"gallery": "Gallery", "sweep": "Sweep"})
 SWEPT = Choice("From weak to strong", "rotate", {name: op.title for name, op in OPERATIONS.items() if op.parameters})
+StepValues = dict[str, str | int | float]
+STEPS = specs.Data("Recipe", recipes.DEFAULT.document()["steps"], list[StepValues])
 SHOWN_SIDE = 768
 
 
+class Target(Struct):
+    box: Box
+    label: str
+    colour: str
+    path: str  # around its mask, if it has one
+
+
+class Tile(Struct):
+    src: str
+    width: int
+    height: int
+    drawn: list[str]
+    targets: list[Target]
+
+
+class Gallery(Struct):
+    original: Tile
+    samples: list[Tile]
+    labels: labels.Understood | None
+
+
+class Parameter(Struct):
+    name: str
+    label: str
+    default: float
+    range: Range
+
+
+class OperationInfo(Struct):
+    title: str
+    group: str
+    parameters: list[Parameter]
+
+
+class Catalogue(Struct):
+    """For the recipe editor."""
+
+    operations: dict[str, OperationInfo]
+    presets: dict[str, list[StepValues]]
+
+
 def build() -> Tab:
-    tab = Tab("augment", "Augment")
-    with tab.panel():
-        tab.control("view", VIEW, show_label=False)
-        tab.control("swept", SWEPT, menu=True, when={"view": "sweep"})
-        tab.state("steps", _steps(recipes.DEFAULT), label="Recipe")
-        frontend.widget(
-            f"Lab.recipeEditor(element, {dump(_table())})", elem_classes=widgets.classes({"view": "gallery"})
-        )
-        with widgets.row():
-            tab.controls(GallerySettings.specs(), "seed")
-            tab.button("New seed", "reseed()")
-        with widgets.fold("Labels, size and count"):
-            tab.control("labels", sources.LABELS)
-            labels.add_picture_labels(tab)
-            tab.upload(labels.UPLOAD, _receive_labels, many=True)
-            tab.control("mask_form", writing.MASK_FORM, "live", when={"labels": ("masks", "upload")})
-            tab.control("size", recipes.SIZE)
-            tab.controls(GallerySettings.specs(), "count")
-            tab.upload("Open a saved recipe", _receive_recipe)
-        tab.exports({"zip": "Samples", "code": "Python code", "recipe": "Recipe"}, _export, {"view": "gallery"})
-        tab.exports({"zip": "Samples", "code": "Python code"}, _export, {"view": "sweep"})
-    tab.shows(_show, "light")
+    tab, drawing_specs = Tab("augment", "Augment"), GallerySettings.specs()
+    samples = tab.query("gallery", _gallery, "light", heavy_when={"labels": ("boxes", "masks")})
+    tab.query("catalogue", _catalogue, "light", per_picture=False, reported=False)
+    tab.control("view", VIEW, samples, widget="views", separates=True)
+    tab.control("swept", SWEPT, samples, widget="menu", when={"view": "sweep"})
+    tab.control("steps", STEPS, samples, widget="recipe", when={"view": "gallery"})
+    tab.control("seed", drawing_specs["seed"], samples, widget="seed")
+    with tab.fold("Labels, size and count"):
+        tab.control("labels", sources.LABELS, samples)
+        labels.add_picture_labels(tab, samples)
+        tab.control("renamed", labels.RENAMED, samples)
+        tab.upload("labels", labels.UPLOAD, _receive_labels, many=True)
+        tab.control("mask_form", writing.MASK_FORM, when={"labels": ("masks", "upload")})
+        tab.control("size", recipes.SIZE, samples)
+        tab.control("count", drawing_specs["count"], samples)
+        tab.upload("recipe", "Open a saved recipe", _receive_recipe)
+    tab.download("samples", "Samples", samples, _save_samples)
+    tab.download("code", "Python code", samples, _save_script)
+    tab.download("recipe", "Recipe", samples, _save_recipe, when={"view": "gallery"})
     return tab
 
 
-def _steps(recipe: Recipe) -> str:
-    return json.dumps(recipe.document()["steps"], separators=(",", ":"))
+def _catalogue(_: Request) -> Catalogue:
+    operations = {}
+    for name, operation in OPERATIONS.items():
+        numbers = {**operation.parameters, "p": recipes.PROBABILITY}
+        parameters = [
+            Parameter(
+                key,
+                each.label,
+                operation.probability if key == "p" else each.default,
+                Range(each.low, each.high, each.step),
+            )
+            for key, each in numbers.items()
+        ]
+        operations[name] = OperationInfo(operation.title, operation.group, parameters)
+    return Catalogue(operations, {name: recipe.document()["steps"] for name, recipe in recipes.PRESETS.items()})
 
 
-def _table() -> Reply:
-    operations = {
-        name: {
-            "title": op.title,
-            "group": op.group,
-            "parameters": {key: vars(spec) for key, spec in op.parameters.items()}
-            | {"p": vars(recipes.PROBABILITY) | {"default": op.probability}},
-        }
-        for name, op in OPERATIONS.items()
-    }
-    return {"operations": operations, "presets": {name: _steps(recipe) for name, recipe in recipes.PRESETS.items()}}
+def _recipe(request: Request) -> Recipe:
+    steps = recipes.parse(json.dumps(request["steps"])).steps
+    return Recipe(steps, request["size"], request.settings(GallerySettings))
 
 
-def _recipe(ask: Ask) -> Recipe:
-    size = int(recipes.SIZE.check(ask["size"]))
-    return Recipe(recipes.parse(ask["steps"]).steps, size, ask.settings(GallerySettings))
+def _source(request: Request) -> tuple[Source, labels.Understood | None]:
+    own, understood = None, None
+    if request["labels"] in ("boxes", "masks"):
+        own = sources.model_labels(request.picture, request["size"], with_masks=request["labels"] == "masks")
+    elif request["labels"] == "upload" and request["label_files"]:
+        own, understood = labels.of_picture(request)
+    return sources.source(request.picture, request["size"], own), understood
 
 
-def _source(ask: Ask) -> tuple[Source, Reply | None]:
-    """Also the summary of any uploaded labels."""
-    kind, size, own, summary = sources.LABELS.check(ask["labels"]), _recipe(ask).size, None, None
-    if kind in ("boxes", "masks"):
-        own = sources.model_labels(ask.picture, size, with_masks=kind == "masks")
-    elif kind == "upload" and ask["label_files"]:
-        own, summary = labels.of_picture(ask)
-    return sources.source(ask.picture, size, own), summary
+def _samples(request: Request, original: Sample) -> Iterator[Sample]:
+    if request["view"] == "sweep":
+        return gallery.sweep(original, request["swept"], request.settings(GallerySettings))
+    return gallery.samples(original, _recipe(request).steps, request.settings(GallerySettings))
 
 
-def _samples(ask: Ask, original: Sample) -> Iterator[Sample]:
-    if ask["view"] == "sweep":
-        return gallery.sweep(original, ask["swept"], ask.settings(GallerySettings))
-    return gallery.samples(original, _recipe(ask).steps, ask.settings(GallerySettings))
+def _gallery(request: Request) -> Gallery:
+    source, understood = _source(request)
+    return Gallery(_tile(source.sample), [_tile(each) for each in _samples(request, source.sample)], understood)
 
 
-def _show(ask: Ask) -> Reply:
-    source, summary = _source(ask)
-    samples = [_tile(sample) for sample in _samples(ask, source.sample)]
-    return {"original": _tile(source.sample), "samples": samples, "labels": summary}
+def _tile(sample: Sample) -> Tile:
+    targets = list(_targets(sample.targets)) if sample.targets else []
+    return Tile(inline(sample.image, side=SHOWN_SIDE), *sample.image.size, list(sample.drawn), targets)
 
 
-def _objects(targets: Targets) -> Iterator[Reply]:
+def _targets(targets: Targets) -> Iterator[Target]:
     for index, each in enumerate(targets.annotations):
         if not each.crowd:
             path = "" if (mask := targets.mask(index)) is None else drawing.outline(mask)
-            yield {"box": each.box, "label": each.name, "colour": classes.colour(each.name), "path": path}
+            yield Target(as_box(each.box), each.name, classes.colour(each.name), path)
 
 
-def _tile(sample: Sample) -> Reply:
-    objects = list(_objects(sample.targets)) if sample.targets else []
-    width, height = sample.image.size
-    return {
-        "src": inline(sample.image, side=SHOWN_SIDE),
-        "width": width,
-        "height": height,
-        "drawn": sample.drawn,
-        "objects": objects,
-    }
-
-
-def _script(ask: Ask) -> str:
-    size, settings = _recipe(ask).size, ask.settings(GallerySettings)
-    if ask["view"] == "sweep":
-        steps = gallery.sweep_steps(ask["swept"], ask.picture.rgb(size).size, settings.count)
+def _script(request: Request) -> str:
+    size, settings = request["size"], request.settings(GallerySettings)
+    if request["view"] == "sweep":
+        steps = gallery.sweep_steps(request["swept"], request.picture.rgb(size).size, settings.count)
         return scripts.for_sweep(steps, size, settings.seed)
-    return scripts.for_gallery(_recipe(ask).steps, size, settings)
+    return scripts.for_gallery(_recipe(request).steps, size, settings)
 
 
-def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    texts = {"augment.py": _script(ask)} | ({} if ask["view"] == "sweep" else {"recipe.json": _recipe(ask).text()})
-    if kind == "zip":
-        source, exact = _source(ask)[0], writing.MASK_FORM.check(ask["mask_form"]) == "rle"
-        return exports.save_zip(source, _samples(ask, source.sample), texts, folder, exact)
-    path = folder / ("augment.py" if kind == "code" else "recipe.json")
-    path.write_text(texts[path.name], encoding="utf-8")
+def _save_samples(request: Request, folder: Path) -> Path:
+    source, extras = _source(request)[0], {"augment.py": _script(request)}
+    if request["view"] == "gallery":
+        extras["recipe.json"] = _recipe(request).text()
+    return exports.save_zip(source, _samples(request, source.sample), extras, folder, request["mask_form"] == "rle")
+
+
+def _save_script(request: Request, folder: Path) -> Path:
+    (path := folder / "augment.py").write_text(_script(request), encoding="utf-8")
     return path
 
 
-def _receive_labels(_: Ask, paths: Sequence[str]) -> Reply:
-    return {"label_files": labels.receive(paths), "labels": "upload", "any_name": False, "renamed": "{}"}
+def _save_recipe(request: Request, folder: Path) -> Path:
+    (path := folder / "recipe.json").write_text(_recipe(request).text())
+    return path
 
 
-def _receive_recipe(_: Ask, paths: Sequence[str]) -> Reply:
-    recipe = recipes.load(Path(paths[0]))
-    drawing_settings = vars(recipe.gallery) if recipe.gallery else {}
-    return {"steps": _steps(recipe), "size": recipe.size, "view": "gallery", **drawing_settings}
+def _receive_labels(request: Request) -> Changes:
+    return labels.receive(request, "label_files", labels="upload", any_name=False)
+
+
+def _receive_recipe(request: Request) -> Changes:
+    document = recipes.load(request.files.paths[0]).document()
+    return Changes({name: value for name, value in document.items() if name != "version"} | {"view": "gallery"})

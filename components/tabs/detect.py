@@ -3,126 +3,117 @@
 import base64
 import binascii
 import io
+import shutil
 import threading
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Iterator
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 
-import numpy as np
-import torch
+from msgspec import Struct
 
-from components import files, running, shelf, widgets
-from components.messages import Ask, Reply, shapes
-from components.tab import PRIVATE, Tab
-from pipelines import boxes, device, pictures
-from pipelines.anchors import grid
-from pipelines.boxes import Detections
-from pipelines.detect import detectors, exports, ssd
-from pipelines.detect.detectors import DetectSettings
-from pipelines.detect.suppression import suppress
+from components.page import specs
+from components.page.jobs import Step
+from components.page.request import Request
+from components.page.tab import Tab
+from components.server import files, store
+from components.tabs.drawn import Box, Shape, shapes
+from pipelines.detect import detectors, exports, sliders, ssd
+from pipelines.detect.detectors import DETECTORS, DetectSettings
 from pipelines.errors import LabError
+from pipelines.images import pictures
+from pipelines.networks import device
 from pipelines.settings import Switch
 
-STEPS = 100  # of each slider
+HIDDEN = specs.Data("Hidden classes", [], list[str])
 _cameras = threading.Semaphore(2)
 
 
+class Candidate(Struct):
+    box: Box
+    label: str
+    colour: str
+    score: int  # in ten-thousandths
+    outcomes: list[sliders.Outcome]
+    origin: ssd.Origin | None
+
+
+class Batch(Struct):
+    pictures: int
+    skipped: list[str]
+
+
 def build() -> Tab:
-    tab, specs = Tab("detect", "Detect"), DetectSettings.specs()
-    with tab.panel(camera_frame):
-        model = tab.control("model", specs["model"])
-        model.input(None, model, js="(model) => { Lab.tabs.detect.edit({model, score: Lab.scores[model]}) }", **PRIVATE)
-        tab.control(
-            "prompts",
-            specs["prompts"],
-            "manual",
-            when={"model": "owlvit"},
-            info="Commas between them; Enter to search",
-        )
-        tab.controls(specs, "score", mode="live")
-        tab.controls(specs, "iou", mode="live", when={"method": ("hard", "linear", "diou")})
-        widgets.note("Gaussian Soft-NMS has no IoU threshold: every overlap lowers a score.", {"method": "gaussian"})
-        tab.state("hidden", "[]", "live", per_picture=True, label="Hidden classes")
-        with widgets.fold("Suppression and tiles"):
-            tab.controls(specs, "method", menu=True)
-            tab.controls(specs, "per_class", "tiles")
-            tab.control("ghosts", Switch("Show suppressed boxes", True), "live")
-        with widgets.fold("Camera and many pictures"):
-            if not device.ZERO_GPU:  # each frame would spend the visitor's quota
-                tab.button("Start or stop the live camera (SSD)", "toggleCamera()")
-            tab.state("batch", "", "manual", private=True)
-            tab.upload("Detect in several pictures, as a zip", _receive_batch, many=True)
-        tab.exports(exports.FORMATS, _export)
-    tab.shows(_show, "model")
-    tab.runs(_run_batch)
+    tab, detect_specs = Tab("detect", "Detect"), DetectSettings.specs()
+    found, batch = (
+        tab.query("candidates", _candidates, "model"),
+        tab.job("batch", Batch, per_picture=False, reported=False),
+    )
+    own_scores = {name: {"score": detector.default_score} for name, detector in DETECTORS.items()}
+    prompted = {"model": [name for name, detector in DETECTORS.items() if detector.takes_prompts]}
+    tab.control("model", detect_specs["model"], found, batch, presets=own_scores)
+    tab.control("prompts", detect_specs["prompts"], found, batch, when=prompted, widget="search")
+    tab.control("score", detect_specs["score"], batch)
+    tab.control("iou", detect_specs["iou"], batch, when={"method": ("hard", "linear", "diou")})
+    tab.note("Gaussian Soft-NMS has no IoU threshold: every overlap lowers a score.", {"method": "gaussian"})
+    tab.control("hidden", HIDDEN, per_picture=True)
+    with tab.fold("Suppression and tiles"):
+        tab.control("method", detect_specs["method"], found, batch, widget="menu")
+        for name in ("per_class", "tiles"):
+            tab.control(name, detect_specs[name], found, batch)
+        tab.control("ghosts", Switch("Show suppressed boxes", True))
+    with tab.fold("Camera and many pictures"):
+        if not device.ZERO_GPU:  # each frame would spend the visitor's quota
+            tab.button("Start or stop the live camera (SSD)", action="toggleCamera")
+        tab.call("camera_frame", _camera_frame)
+        run_batch = tab.command("batch", batch, _run_batch, download="batch")
+        tab.upload("batch", "Detect in several pictures, as a zip", run_batch, many=True)
+        tab.download("batch", "Download the last batch", batch, _save_batch)
+    for kind, label in exports.FORMATS.items():
+        tab.download(kind, label, found, partial(_export, kind))
     return tab
 
 
-def _show(ask: Ask) -> Reply:
-    """Each candidate with its fate at every step of the IoU slider, so that both sliders need no server."""
-    settings = _settings(ask)
-    found = detectors.candidates(ask.picture, settings)
-    thresholds = [0.0] if settings.method == "gaussian" else (np.arange(STEPS + 1) / STEPS).tolist()
-    fates = suppress(found, thresholds, settings.method, settings.per_class, floor=1 / STEPS)
-    scores = np.floor(fates.scores.astype(float) * 1e4).astype(int) * (fates.scores >= 1 / STEPS)
-    candidates = shapes(found)
-    for index, (candidate, score) in enumerate(zip(candidates, found.scores.tolist(), strict=True)):
-        left, rivals = scores[:, index], fates.rivals[:, index]
-        changes = np.flatnonzero(np.r_[True, (np.diff(left) != 0) | (np.diff(rivals) != 0)])
-        overlaps = np.round(fates.overlaps[index, rivals[changes]] * 1e3).astype(int)
-        candidate["start"] = int(score * 1e4)
-        candidate["fates"] = np.stack([changes, left[changes], rivals[changes], overlaps], axis=1).tolist()
-    for candidate, origin in zip(candidates, _origins(found, ask.picture.size), strict=False):
-        candidate["origin"] = origin
-    return {"candidates": candidates, "method": settings.method}
+def _settings(request: Request) -> DetectSettings:
+    return sliders.snapped(request.settings(DetectSettings))
 
 
-def _origins(found: Detections, size: tuple[int, int]) -> Iterator[Reply]:
-    """The feature map, cell and anchor of each of the SSD's boxes, and the offsets that moved it."""
-    if found.anchors is None:
-        return
-    anchors = ssd.ANCHORS[found.anchors] * torch.tensor(size * 2)
-    offsets = boxes.encode_offsets(anchors, found.boxes).double().round(decimals=2)
-    for index, anchor, offset in zip(found.anchors.tolist(), anchors.round().tolist(), offsets.tolist(), strict=True):
-        level, column, row = grid.locate(ssd.LEVELS, index)
-        yield {"map": ssd.LEVELS[level].columns, "cell": [column, row], "anchor": anchor, "offsets": offset}
+def _candidates(request: Request) -> list[Candidate]:
+    settings = _settings(request)
+    found = detectors.candidates(request.picture, settings)
+    rows = zip_longest(shapes(found), sliders.trace(found, settings), ssd.origins(found, request.picture.size))
+    return [
+        Candidate(shape.box, shape.label, shape.colour, trace.score, trace.outcomes, origin)
+        for shape, trace, origin in rows
+    ]
 
 
-def _settings(ask: Ask) -> DetectSettings:
-    """A typed threshold takes the slider's nearest step, as it does on screen."""
-    settings = ask.settings(DetectSettings)
-    return replace(
-        settings, score=int(settings.score * STEPS + 0.5) / STEPS, iou=int(settings.iou * STEPS + 0.5) / STEPS
-    )
+def _export(kind: str, request: Request, folder: Path) -> Path:
+    return exports.export(request.picture, _settings(request), request["hidden"], kind, folder)
 
 
-def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    return exports.export(ask.picture, _settings(ask), ask.listed("hidden"), kind, folder)
+def _run_batch(request: Request) -> Iterator[Step]:
+    paths = request.files.paths
+    for count, skipped, archive in exports.export_many(paths, _settings(request), files.new_folder("kept")):
+        if archive:
+            token = store.put(store.Files((archive,)), request.owner)
+            yield Step(1, data=Batch(count, skipped), artefact=token)
+        else:
+            yield Step(count / (len(paths) + 1), f"Picture {count} of {len(paths)}")
 
 
-def _receive_batch(_: Ask, paths: Sequence[str]) -> Reply:
-    return {"batch": shelf.put(shelf.Files(tuple(paths))), "start": True}
+def _save_batch(request: Request, folder: Path) -> Path:
+    return Path(shutil.copy(store.paths(request.artefact("batch", str))[0], folder))
 
 
-def _run_batch(ask: Ask) -> Iterator[Reply]:
-    paths = shelf.paths(ask["batch"])
-    for count, skipped, archive in exports.export_many(paths, _settings(ask), files.new_folder()):
-        progress = {"done": count / len(paths), "doing": f"Picture {count} of {len(paths)}", "notes": skipped}
-        yield progress | {"download": archive and files.url(archive)}
-
-
-def camera_frame(text: str) -> Reply:
+def _camera_frame(request: Request) -> list[Shape] | None:
     """The SSD on one frame. The page sends the next only when this returns, and a busy server drops it."""
     if device.ZERO_GPU or not _cameras.acquire(blocking=False):
-        return {"dropped": True}
+        return None
     try:
-        ask = Ask(text)
-        try:
-            frame = pictures.decode(io.BytesIO(base64.b64decode(str(ask["frame"]).partition(",")[2])), 1024)
-        except binascii.Error as error:
-            raise LabError("The camera's frame could not be read.") from error
-        return {"boxes": shapes(detectors.detect_frame(pictures.over_white(frame), _settings(ask)))}
-    except Exception as error:
-        return {"error": running.explain(error)}
+        frame = pictures.decode(io.BytesIO(base64.b64decode(str(request.argument).partition(",")[2])), 1024)
+        return shapes(detectors.detect_frame(pictures.over_white(frame), _settings(request)))
+    except binascii.Error as error:
+        raise LabError("The camera's frame could not be read.") from error
     finally:
         _cameras.release()

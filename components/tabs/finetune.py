@@ -2,151 +2,190 @@
 
 import json
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 
-import torch
+from msgspec import Struct
+from msgspec.structs import replace
 
-from components import labels, shelf, widgets
-from components.messages import Ask, Reply, inline
-from components.tab import Tab
-from pipelines import tensors
+from components.page import specs
+from components.page.jobs import Step
+from components.page.protocol import Changes
+from components.page.request import Request
+from components.page.specs import Token, Upload
+from components.page.tab import Tab
+from components.server import store
+from components.tabs import augment, labels
+from components.tabs.drawn import inline
 from pipelines.augment import recipes
-from pipelines.drawing import heat
-from pipelines.errors import LabError
-from pipelines.finetune import classifier, folders
+from pipelines.finetune import classifier, evaluation, folders
 from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples, Sources
-from pipelines.finetune.training import Progress, TuneSettings, fine_tune
-from pipelines.models import ASSETS
+from pipelines.finetune.training import Epoch, Progress, TuneSettings, fine_tune
+from pipelines.images.drawing import heat
+from pipelines.labels.record import class_name
+from pipelines.networks.models import ASSETS
 from pipelines.settings import Text
 
 EXAMPLE = ASSETS / "emoji-classes.zip"
-CLASS_NAME = Text("Class name", "", 80)
 MISTAKES = 8
 
 
+class ClassPicture(Struct):
+    key: str
+    file: str
+    src: str
+
+
+class OwnClass(Struct):
+    name: str
+    count: int
+    folders: list[str]  # its names in the zip, if it came from there
+    pictures: list[ClassPicture]
+
+
+class Classes(Struct):
+    is_example: bool
+    understood: labels.Understood
+    classes: list[OwnClass]
+
+
+class Classified(Struct):
+    model: str
+    probabilities: list[tuple[str, float]]
+    heat: str
+
+
+class Misjudged(Struct):
+    src: str
+    truth: int
+    predicted: int
+    probability: float
+
+
+class Training(Struct):
+    epochs: tuple[Epoch, ...]
+    scratch: tuple[Epoch, ...]
+    held_out: int
+    confusion: list[list[int]]
+    mistakes: list[Misjudged]
+    notes: tuple[str, ...]
+
+
+class OwnModel(Struct):
+    classes: tuple[str, ...]
+    origin: str
+    training: Training | None  # a model that was opened from a file has no figures
+
+
 def build() -> Tab:
-    tab, specs = Tab("finetune", "Fine-tune"), TuneSettings.specs()
-    with tab.panel():
-        for name in ("archive", "added", "model"):
-            tab.state(name, "", private=True)
-        tab.state("renamed", "{}", private=True)
-        tab.upload("Upload a zip of class folders", _receive_archive)
-        tab.controls(specs, "depth", mode="manual", menu=True)
-        tab.controls(specs, "epochs", mode="manual")
-        with widgets.row():
-            tab.button("Train", "start({recipe: Lab.tabs.augment.settings.steps})", kind="lab-start", primary=True)
-            tab.button("Stop", "stop()", kind="lab-stop")
-        with widgets.fold("Add pictures class by class"):
-            tab.control("class_name", CLASS_NAME, "live", placeholder="cats")
-            tab.upload("Add pictures to this class", _receive_class, many=True)
-            tab.button("Back to the example classes", "edit({archive: '', added: ''})")
-        with widgets.fold("Recipe"):
-            tab.controls(specs, "backbone", "rate", "seed", "augment", "scratch", mode="manual")
-        tab.upload("Open a saved model", _receive_model)
-        tab.exports({"model": "Model", "script": "Prediction script"}, _export)
-    tab.shows(_show, "model")
-    tab.runs(_run)
+    tab, tune = Tab("finetune", "Fine-tune"), TuneSettings.specs()
+    model = tab.job("model", OwnModel, per_picture=False)
+    classes = tab.query("classes", _classes, "model", per_picture=False)
+    predictions = tab.query("predictions", _predictions, "model", uses=[model])
+    tab.control("archive", specs.files("Zip of class folders"), classes, model)
+    tab.control("added", Token("Class", [], list[Upload]), classes, model)
+    tab.control("renamed", labels.RENAMED, classes, model)
+    tab.control("left_out", specs.Data("Pictures left out", [], list[str]), classes, model)
+    tab.upload("archive", "Upload a zip of class folders", _receive_archive)
+    tab.control("depth", tune["depth"], model, widget="menu")
+    tab.control("epochs", tune["epochs"], model)
+    with tab.row():
+        tab.run_button("Train", tab.command("train", model, _train))
+    with tab.fold("Add pictures class by class"):
+        tab.control("class_name", Text("Class name", "", 80), hint="cats")
+        tab.upload("class", "Add pictures to this class", _receive_class, many=True, needs="class_name")
+        tab.button("Back to the example classes", edits=_no_classes())
+    with tab.fold("Recipe"):
+        for name in ("backbone", "rate", "seed", "augment", "scratch"):
+            tab.control(name, tune[name], model, widget="seed" if name == "seed" else None)
+        tab.control("recipe", augment.STEPS, model, when={"augment": True}, mirror=("augment", "steps"))
+    tab.upload("model", "Open a saved model", tab.command("open", model, _open_model))
+    tab.download("model", "Model", model, _save_model)
+    tab.download("script", "Prediction script", predictions, _save_script)
     return tab
 
 
-def _sources(ask: Ask) -> Sources:
-    added = [(CLASS_NAME.check(name), shelf.paths(token)) for name, token in ask.listed("added")]
-    archive = shelf.paths(ask["archive"])[0] if ask["archive"] else None if added else EXAMPLE
-    return Sources(archive, added, labels.renamed(ask))
+def _no_classes() -> dict[str, object]:
+    return {"archive": "", "added": [], "renamed": {}, "left_out": []}
 
 
-def _show(ask: Ask) -> Reply:
-    models = {"ImageNet": classifier.imagenet()} | ({"Your model": _model(ask)} if ask["model"] else {})
-    predictions = {name: classifier.predict(model, ask.picture.rgb()) for name, model in models.items()}
-    sources = _sources(ask)
-    preview, is_example = folders.preview(sources), sources.archive == EXAMPLE
-    summary = {"formats": ["Class folders"], "pictures": sum(preview.counts.values()), "splits": preview.splits}
-    summary |= {"classes": labels.listed(preview.counts, sources.renamed), "notes": preview.notes}
-    return {
-        "example": is_example,
-        "labels": None if is_example else summary,
-        "classes": [
-            {
-                "name": sources.renamed.get(name, name),
-                "count": preview.counts[name],
-                "pictures": [inline(image, side=96) for image in images],
-            }
-            for name, images in preview.thumbnails.items()
-        ],
-        "predictions": {
-            name: {
-                "chances": each.chances[: 5 if name == "ImageNet" else None],
-                "heat": inline(heat(each.evidence.numpy()), "PNG"),
-            }
-            for name, each in predictions.items()
-        },
-    }
+def _sources(request: Request) -> Sources:
+    added = [(each.name, store.paths(each.token)) for each in request["added"]]
+    archive = store.paths(request["archive"])[0] if request["archive"] else None if added else EXAMPLE
+    return Sources(archive, added, labels.renamed(request), request["left_out"])
 
 
-def _model(ask: Ask) -> Classifier:
-    if not ask["model"]:
-        raise LabError("There is no model yet; press Train.")
-    return shelf.get(ask["model"], Classifier, "model")
+def _classes(request: Request) -> Classes:
+    sources = _sources(request)
+    preview = folders.preview(sources)
+    classes = []
+    for name, thumbnails in preview.thumbnails.items():
+        pictures = [ClassPicture(each.key, each.file, inline(each.image, quality=75)) for each in thumbnails]
+        classes.append(OwnClass(name, preview.counts[name], preview.folders[name], pictures))
+    total = sum(preview.counts.values())
+    understood = labels.Understood(["Class folders"], total, None, [], 0, preview.splits, list(preview.notes))
+    return Classes(sources.archive == EXAMPLE, understood, classes)
 
 
-def _run(ask: Ask) -> Iterator[Reply]:
-    settings, token = ask.settings(TuneSettings), shelf.new_token()
-    yield {"done": 0, "doing": "Reading the pictures"}
-    examples = folders.read(_sources(ask), settings.seed)
-    verdict: Reply = {
-        "notes": examples.notes[:20],
-        "held_out": int(examples.held_out.sum()),
-    }
-    judged_epochs = 0
-    for progress in fine_tune(examples, settings, recipes.parse(ask["recipe"] or "[]").steps):
-        if progress.weights and len(progress.epochs) != judged_epochs:
-            judged_epochs, size = len(progress.epochs), sum(each.nbytes for each in progress.weights.values())
-            shelf.put(progress.classifier(settings.backbone, examples.classes), size, token)
-            verdict |= {"edit": {"model": token}} | _verdict(examples, progress)
-        curves = {
-            "epochs": [vars(each) for each in progress.epochs],
-            "scratch": [vars(each) for each in progress.scratch],
-        }
-        yield {"done": progress.done, "doing": progress.doing} | curves | verdict
+def _predictions(request: Request) -> list[Classified]:
+    def classified(title: str, model: Classifier, count: int | None) -> Classified:
+        prediction = classifier.predict(model, request.picture.rgb())
+        return Classified(title, prediction.probabilities[:count], inline(heat(prediction.evidence.numpy()), "PNG"))
+
+    own = [classified("Your model", request.artefact("model", Classifier), None)] if request.has("model") else []
+    return [classified("ImageNet", classifier.imagenet(), 5), *own]
 
 
-def _verdict(examples: Examples, progress: Progress) -> Reply:
-    assert progress.chances is not None
-    rows, count = examples.held_out.nonzero()[:, 0], len(examples.classes)
-    truth, (sureness, guess) = examples.labels[rows], progress.chances.max(1)
-    worst = [index for index in sureness.argsort(descending=True).tolist() if guess[index] != truth[index]][:MISTAKES]
-    return {
-        "names": examples.classes,
-        "confusion": torch.bincount(truth * count + guess, minlength=count**2).view(count, count).tolist(),
-        "mistakes": [
-            {
-                "src": inline(tensors.as_image(examples.pictures[rows[index]] / 255), side=128),
-                "truth": int(truth[index]),
-            }
-            | {"guess": int(guess[index]), "chance": float(sureness[index])}
-            for index in worst
-        ],
-    }
+def _train(request: Request) -> Iterator[Step]:
+    settings, steps = request.settings(TuneSettings), recipes.parse(json.dumps(request["recipe"])).steps
+    yield Step(0, "Reading the pictures")
+    examples, training = folders.read(_sources(request), settings.seed), None
+    for progress in fine_tune(examples, settings, steps):
+        model, size = None, 0
+        if progress.weights and (not training or len(training.epochs) < len(progress.epochs)):
+            training, model = _training(examples, progress), progress.classifier(settings.backbone, examples.classes)
+            size = sum(each.nbytes for each in progress.weights.values())
+        shown = (
+            OwnModel(examples.classes, "trained here", replace(training, scratch=progress.scratch))
+            if training
+            else None
+        )
+        yield Step(progress.done, progress.doing, shown, model, size)
 
 
-def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    if kind == "script":
-        return Path(shutil.copy(classifier.SCRIPT, folder / "predict.py"))
-    return _model(ask).save(folder / "model.safetensors")
+def _training(examples: Examples, progress: Progress) -> Training:
+    assert progress.probabilities is not None
+    mistakes = [
+        Misjudged(inline(each.image, side=128), each.truth, each.predicted, each.probability)
+        for each in evaluation.worst_mistakes(examples, progress.probabilities, MISTAKES)
+    ]
+    confusion = evaluation.confusion_matrix(examples, progress.probabilities).tolist()
+    return Training(progress.epochs, (), len(progress.probabilities), confusion, mistakes, examples.notes)
 
 
-def _receive_archive(_: Ask, paths: Sequence[str]) -> Reply:
-    folders.preview(Sources(paths[0]))
-    return {"archive": shelf.put(shelf.Files(tuple(paths))), "added": "", "renamed": "{}"}
+def _open_model(request: Request) -> Iterator[Step]:
+    (path,) = request.files.paths
+    model = classifier.load(path)
+    yield Step(
+        1, data=OwnModel(model.classes, f"opened from {path.name}", None), artefact=model, size=path.stat().st_size
+    )
 
 
-def _receive_class(ask: Ask, paths: Sequence[str]) -> Reply:
-    if not (name := CLASS_NAME.check(ask["class_name"]).strip()):
-        raise LabError("Type the class's name first.")
-    return {"added": json.dumps([*ask.listed("added"), [name, shelf.put(shelf.Files(tuple(paths)))]]), "class_name": ""}
+def _save_model(request: Request, folder: Path) -> Path:
+    return request.artefact("model", Classifier).save(folder / "model.safetensors")
 
 
-def _receive_model(_: Ask, paths: Sequence[str]) -> Reply:
-    return {"model": shelf.put(classifier.load(path := Path(paths[0])), path.stat().st_size)}
+def _save_script(_: Request, folder: Path) -> Path:
+    return Path(shutil.copy(classifier.SCRIPT, folder / "predict.py"))
+
+
+def _receive_archive(request: Request) -> Changes:
+    folders.preview(Sources(request.files.paths[0]))
+    return Changes(_no_classes() | {"archive": request.keep_files()})
+
+
+def _receive_class(request: Request) -> Changes:
+    name = class_name(request["class_name"])
+    folders.preview(Sources(added=[(name, request.files.paths)]))
+    return Changes({"class_name": ""}, {"added": Upload(request.keep_files(), name)})

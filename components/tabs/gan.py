@@ -4,99 +4,144 @@ import functools
 import json
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
+import msgspec
 import torch
+from msgspec import Struct
 
-from components import widgets
-from components.messages import Ask, Reply, inline
-from components.tab import Tab
-from pipelines import tensors
+from components.page.jobs import Step
+from components.page.request import Request
+from components.page.tab import Tab
+from components.tabs.drawn import inline
 from pipelines.cache import remembered
 from pipelines.gan import points, sprites
 from pipelines.gan.points import PointSettings
 from pipelines.gan.sprites import SpriteSettings
+from pipelines.images import tensors
 from pipelines.settings import Choice, Number, Switch
 
 VIEW = Choice("View", "dcgan", {"dcgan": "DCGAN", "points": "2-D, live"})
 MOST = 64
-SAMPLE = Number("A sample's number", 0, 0, MOST - 1, 1)
+
+
+class Sprites(Struct):
+    """All that the count slider can show, so that it needs no server."""
+
+    samples: list[str]
+    nearest: list[str]
+    snapshots: list[tuple[int, str]]  # the same latents at several steps of training
+
+
+class Cloud(Struct):
+    real: list[list[float]]  # the xs and the ys
+    extent: float
+
+
+class Losses(Struct):
+    step: int
+    generator: float
+    discriminator: float
+
+
+class Learned(Struct):
+    samples: list[list[float]]
+    field: list[list[float]]
+    distance: float
+    history: list[Losses]
 
 
 def build() -> Tab:
     tab, dcgan, live = Tab("gan", "GAN"), {"view": "dcgan"}, {"view": "points"}
-    with tab.panel():
-        tab.control("view", VIEW, show_label=False)
-        tab.control("walk", Number("Walk from A to B", 0.5, 0, 1, 1 / (sprites.WALK_FRAMES - 1)), "live", when=dcgan)
-        tab.state("start", 0)
-        tab.state("end", 1)
-        tab.controls(SpriteSettings.specs(), "count", mode="live", when=dcgan)
-        tab.control("nearest", Switch("Show each one's nearest training picture", True), "live", when=dcgan)
-        tab.controls(PointSettings.specs(), "cloud", menu=True, when=live)
-        with widgets.row():
-            tab.controls(PointSettings.specs(), "seed")
-            tab.button("New seed", "reseed()")
-        with widgets.row(live):
-            tab.button("Train", "start()", kind="lab-start", primary=True)
-            tab.button("Stop", "stop()", kind="lab-stop")
-        with widgets.fold("Steps and learning rate", live):
-            tab.controls(PointSettings.specs(), "steps", "rate", mode="manual")
-        tab.exports({"grid": "Grid as PNG", "latents": "Latents"}, _export, dcgan)
-        with widgets.row(live, "lab-exports"):
-            tab.button("Samples and losses as JSON", "saveJob('gan-points.json')")
-    tab.shows(_show, "model")
-    tab.runs(_run)
+    sprite_specs, point_specs = SpriteSettings.specs(), PointSettings.specs()
+    samples = tab.query("sprites", _sprites, "model", when=dcgan, per_picture=False)
+    walk = tab.query("walk", _walk, "model", when=dcgan, per_picture=False)
+    cloud = tab.query("cloud", _cloud, "light", when=live, per_picture=False)
+    learned = tab.job("learned", Learned, when=live, per_picture=False)
+    tab.control("view", VIEW, widget="views")
+    tab.control("walk", Number("Walk from A to B", 0.5, 0, 1, 1 / (sprites.WALK_FRAMES - 1)), when=dcgan)
+    for name, label, default in (("start", "Sample A", 0), ("end", "Sample B", 1)):
+        tab.control(name, Number(label, default, 0, MOST - 1, 1), walk, when=dcgan, widget="none")
+    tab.control("count", sprite_specs["count"], when=dcgan)
+    tab.control("nearest", Switch("Show each one's nearest training picture", True), when=dcgan)
+    tab.control("seed", sprite_specs["seed"], samples, walk, when=dcgan, widget="seed")
+    tab.control("cloud", point_specs["cloud"], cloud, learned, when=live, widget="menu", separates=True)
+    tab.control("points_seed", point_specs["seed"], cloud, learned, when=live, widget="seed")
+    with tab.row(live):
+        tab.run_button("Train", tab.command("train", learned, _train))
+    with tab.fold("Steps and learning rate", live):
+        for name in ("steps", "rate"):
+            tab.control(name, point_specs[name], learned, when=live)
+    tab.download("grid", "Grid as PNG", samples, _save_grid)
+    tab.download("latents", "Latents", samples, _save_latents)
+    tab.download("points", "Samples and losses as JSON", learned, _save_points)
     return tab
 
 
-def _show(ask: Ask) -> Reply:
-    if VIEW.check(ask["view"]) == "points":
-        settings = ask.settings(PointSettings)
-        real = points.cloud(settings.cloud, points.SHOWN, torch.Generator().manual_seed(settings.seed))
-        return {"view": "points", "real": _rounded(real.T), "extent": points.EXTENT}
-    seed = ask.settings(SpriteSettings).seed
-    ends = sprites.latents(MOST, seed)[[int(SAMPLE.check(ask[name])) for name in ("start", "end")]]
-    return {
-        "view": "dcgan",
-        "walk": _inline(sprites.render(sprites.walk(*ends))),
-        "snapshots": _snapshots(),
-    } | _samples(seed)
+def _sprites(request: Request) -> Sprites:
+    return _sprites_of(request["seed"])
 
 
 @remembered(16)
-def _samples(seed: int) -> Reply:
-    """All that the count slider can show, so that it needs no server."""
+def _sprites_of(seed: int) -> Sprites:
     samples = sprites.render(sprites.latents(MOST, seed))
-    return {"samples": _inline(samples), "nearest": _inline(sprites.nearest(samples))}
+    return Sprites(_inline(samples), _inline(sprites.nearest(samples)), _snapshots())
 
 
 @functools.cache
-def _snapshots() -> list[Reply]:
-    return [{"step": step, "src": inline(image)} for step, image in sprites.snapshots()]
+def _snapshots() -> list[tuple[int, str]]:
+    return [(step, inline(image)) for step, image in sprites.snapshots()]
+
+
+def _walk(request: Request) -> list[str]:
+    ends = sprites.latents(MOST, request["seed"])[[request["start"], request["end"]]]
+    return _inline(sprites.render(sprites.walk(*ends)))
 
 
 def _inline(batch: torch.Tensor) -> list[str]:
-    return [inline(tensors.as_image(sprite)) for sprite in batch]
+    return [inline(tensors.as_image(sprite), quality=90) for sprite in batch]
 
 
 def _rounded(values: torch.Tensor) -> list[list[float]]:
     return values.double().nan_to_num().round(decimals=3).tolist()
 
 
-def _run(ask: Ask) -> Iterator[Reply]:
-    settings, history = ask.settings(PointSettings), []
+def _cloud(request: Request) -> Cloud:
+    real = points.cloud(request["cloud"], points.SHOWN, torch.Generator().manual_seed(request["points_seed"]))
+    return Cloud(_rounded(real.T), points.EXTENT)
+
+
+def _point_settings(request: Request) -> PointSettings:
+    return request.settings(PointSettings, seed=request["points_seed"])
+
+
+def _train(request: Request) -> Iterator[Step]:
+    settings = _point_settings(request)
+    history: list[Losses] = []
     for snapshot in points.train(settings):
-        history.append({"step": snapshot.step, "generator": snapshot.losses[0], "discriminator": snapshot.losses[1]})
-        progress = {"done": snapshot.step / settings.steps, "distance": snapshot.distance, "history": history}
-        yield progress | {"samples": _rounded(snapshot.samples.T), "field": _rounded(snapshot.field)}
+        history = [*history, Losses(snapshot.step, *snapshot.losses)]
+        learned = Learned(_rounded(snapshot.samples.T), _rounded(snapshot.field), snapshot.distance, history)
+        yield Step(snapshot.step / settings.steps, data=learned, artefact=learned)
 
 
-def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    settings = ask.settings(SpriteSettings)
-    latents = sprites.latents(settings.count, settings.seed)
-    if kind == "grid":
-        sprites.grid(sprites.render(latents)).save(path := folder / "sprites.png")
-    else:
-        (path := folder / "latents.json").write_text(
-            json.dumps({"version": 1, **vars(settings), "latents": latents.tolist()})
-        )
+def _save_json(path: Path, document: dict[str, Any]) -> Path:
+    path.write_text(json.dumps({"version": 1, **document}))
     return path
+
+
+def _save_grid(request: Request, folder: Path) -> Path:
+    sprites.grid(sprites.render(sprites.latents(request["count"], request["seed"]))).save(
+        path := folder / "sprites.png"
+    )
+    return path
+
+
+def _save_latents(request: Request, folder: Path) -> Path:
+    settings = request.settings(SpriteSettings)
+    latents = sprites.latents(settings.count, settings.seed)
+    return _save_json(folder / "latents.json", {**vars(settings), "latents": latents.tolist()})
+
+
+def _save_points(request: Request, folder: Path) -> Path:
+    learned = msgspec.to_builtins(request.artefact("learned", Learned))
+    return _save_json(folder / "gan-points.json", {"settings": vars(_point_settings(request)), **learned})

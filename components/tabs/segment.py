@@ -1,119 +1,149 @@
 """The Segment tab."""
 
-from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-import numpy as np
+from msgspec import Struct
 
-from components import shelf, widgets
-from components.messages import Ask, Reply, inline, shapes
-from components.tab import Tab
-from pipelines import classes, drawing, pictures
+from components.page import specs
+from components.page.protocol import Changes
+from components.page.request import Request
+from components.page.tab import Tab
+from components.server import store
+from components.tabs.detect import HIDDEN
+from components.tabs.drawn import Box, DrawnBox, as_rows, inline, shapes
+from pipelines import classes
 from pipelines.errors import LabError
+from pipelines.images import drawing, pictures
 from pipelines.labels import writing
-from pipelines.segment import comparison, exports, inside, label_maps, scoring
+from pipelines.segment import comparison, exports, inside, label_maps, outlines, scoring
 from pipelines.segment.merging import Masks
-from pipelines.segment.settings import Look, SegmentSettings, segment
+from pipelines.segment.settings import OverlayStyle, SegmentSettings, segment
 from pipelines.settings import Choice, Number
 
 VIEW = Choice("View", "masks", {"masks": "Masks", "compare": "Compare", "inside": "Inside", "score": "Score"})
-TRACED_SIDE = 900
+
+
+class Region(Struct):
+    box: Box
+    label: str
+    score: float
+    colour: str  # of its class
+    own_colour: str
+    path: str
+    unmerged_path: str
+    area: float  # its share of the picture
+
+
+class LayerImage(Struct):
+    name: str
+    shape: tuple[int, ...]
+    src: str
+
+
+class ClassScore(Struct):
+    label: str
+    colour: str
+    iou: float
+
+
+class Scores(Struct):
+    numbering: str
+    classes: list[ClassScore]
+    errors: dict[str, str]  # an outline for each kind
+
+
+class Segmented(Struct):
+    """Beside the regions, each view has its own part."""
+
+    regions: list[Region]
+    others: dict[str, list[Region]] = {}  # by the other methods' names
+    layers: list[LayerImage] = []
+    scores: Scores | None = None
 
 
 def build() -> Tab:
-    tab, specs = Tab("segment", "Segment"), SegmentSettings.specs()
-    objects, drawn = {"model": "objects"}, {"view": ("masks", "compare")}
-    with tab.panel():
-        tab.control("view", VIEW, show_label=False)
-        tab.controls(specs, "model")
-        widgets.note(
-            "For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.",
-            {"model": "street"},
-        )
-        tab.controls(Look.specs(), "opacity", mode="live")
-        tab.state("truth", "", private=True, per_picture=True)
-        tab.upload("Upload a true mask (PNG of class numbers)", _receive_truth, when={"view": "score"})
-        tab.control("numbering", label_maps.NUMBERING, when={"view": "score", **objects})
-        tab.state("boxes", "[]", per_picture=True, label="Drawn boxes")
-        tab.state("chosen", 0, per_picture=True)
-        tab.state("hidden", "[]", "live", per_picture=True, label="Hidden classes")
-        with widgets.fold("Proposals", objects):
-            tab.control(
-                "prompts",
-                specs["prompts"],
-                "manual",
-                placeholder="foal, hat",
-                info="Commas between them; Enter to search",
-            )
-            tab.controls(specs, "detector")
-            tab.button("Clear the drawn boxes", "edit({boxes: '[]'})")
-        with widgets.fold("Colours, outlines and files", drawn):
-            tab.controls(Look.specs(), "colour_by", "outlines", mode="live")
-            tab.control("mask_form", writing.MASK_FORM, "live")
-        tab.exports(exports.FORMATS, _export)
-    tab.shows(_show, "model")
+    tab, own, style = Tab("segment", "Segment"), SegmentSettings.specs(), OverlayStyle.specs()
+    objects, scored = {"model": "objects"}, {"view": "score"}
+    masks = tab.query("masks", _segmented, "model")
+    tab.control("view", VIEW, masks, widget="views", separates=True)
+    tab.control("model", own["model"], masks)
+    tab.note(
+        "For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.", {"model": "street"}
+    )
+    tab.control("prompts", own["prompts"], masks, when=objects, widget="search", hint="foal, hat")
+    tab.control("opacity", style["opacity"])
+    tab.control("truth", specs.files("True mask"), masks, per_picture=True, when=scored)
+    tab.upload("truth", "Upload a true mask (PNG of class numbers)", _receive_truth, when=scored)
+    tab.control("numbering", label_maps.NUMBERING, masks, when=scored | objects)
+    tab.control("boxes", specs.Data("Drawn boxes", [], list[DrawnBox]), masks, per_picture=True, when=objects)
+    tab.control(
+        "chosen", Number("Object", 0, 0, 255, 1), masks, per_picture=True, when={"view": "inside"}, widget="none"
+    )
+    tab.control("hidden", HIDDEN, per_picture=True)
+    with tab.fold("Proposals", objects):
+        tab.control("detector", own["detector"], masks, when=objects)
+        tab.button("Clear the drawn boxes", edits={"boxes": []})
+    with tab.fold("Colours, outlines and files"):
+        for name in ("colour_by", "outlines"):
+            tab.control(name, style[name])
+        tab.control("mask_form", writing.MASK_FORM)
+    for kind, label in exports.FORMATS.items():
+        tab.download(kind, label, masks, partial(_export, kind))
     return tab
 
 
-def _masks(ask: Ask) -> Masks:
-    return segment(ask.picture, ask.settings(SegmentSettings))
+def _masks(request: Request) -> Masks:
+    return segment(request.picture, request.settings(SegmentSettings, boxes=as_rows(request["boxes"])))
 
 
-def _show(ask: Ask) -> Reply:
-    view, masks = VIEW.check(ask["view"]), _masks(ask)
-    reply = {"view": view, "street": not masks.background, "regions": _regions(masks, view == "compare")}
+def _segmented(request: Request) -> Segmented:
+    view, masks = request["view"], _masks(request)
+    regions = _regions(masks, unmerged=view == "compare")
     if view == "compare":
         if not masks.background:
             raise LabError("The comparison with FCN-8s is for the Objects model; choose that one.")
-        others = comparison.compare(ask.picture, masks)
-        reply["others"] = {name: _regions(each) for name, each in others.items() if each is not masks}
+        others = comparison.compare(request.picture, masks)
+        return Segmented(regions, others={name: _regions(each) for name, each in others.items() if each is not masks})
     if view == "inside" and masks.proposals:
-        chosen = min(int(Number("Object", 0, 0, 255, 1).check(ask["chosen"])), len(masks.proposals) - 1)
-        layers = inside.layers(
-            ask.picture.rgb(), masks.size, masks.proposals[chosen : chosen + 1] if masks.background else None
-        )
-        reply["chosen"] = chosen
-        reply["layers"] = [
-            {
-                "name": each.name,
-                "shape": each.shape,
-                "src": inline(each.image, "JPEG" if each.name == "input" else "PNG"),
-            }
-            for each in layers
-        ]
-    if view == "score" and ask["truth"]:
-        verdict = scoring.judge(masks, Path(shelf.paths(ask["truth"])[0]), ask["numbering"])
-        errors = {"Missed": verdict.missed, "Extra": verdict.extra, "Wrong class": verdict.confused}
-        reply["numbering"] = verdict.numbering
-        reply["iou"] = [
-            {"label": name, "iou": value, "colour": classes.colour(name)} for name, value in verdict.iou.items()
-        ]
-        reply["errors"] = {name: drawing.outline(mask, masks.size[0] / mask.shape[1]) for name, mask in errors.items()}
-    return reply
+        return Segmented(regions, layers=_layers(request, masks))
+    if view == "score" and request["truth"]:
+        return Segmented(regions, scores=_scores(request, masks))
+    return Segmented(regions)
 
 
-def _regions(masks: Masks, unmerged: bool = False) -> list[Reply]:
-    """Each proposal's outline after merging, its share of the picture and, if wanted, its outline before."""
-    size = pictures.fit(masks.size, TRACED_SIDE)
-    instances, scale, regions = masks.instances(size), masks.size[0] / size[0], shapes(masks.proposals)
-    areas = np.bincount(instances.ravel(), minlength=len(regions) + 1) / instances.size
-    for index, region in enumerate(regions):
-        region |= {
-            "path": drawing.outline(instances == index + 1, scale),
-            "area": areas[index + 1],
-            "own_colour": classes.nth_colour(index),
-        }
-    for region, ((rows, columns), logits) in zip(regions, masks.pasted(size) if unmerged else (), strict=False):
-        region["alone"] = drawing.outline(np.asarray(logits) >= 128, scale, (columns.start, rows.start))
-    return regions
+def _regions(masks: Masks, unmerged: bool = False) -> list[Region]:
+    pairs = zip(shapes(masks.proposals), outlines.trace(masks, unmerged), strict=True)
+    return [
+        Region(each.box, each.label, each.score, each.colour, classes.nth_colour(index), *outline)
+        for index, (each, outline) in enumerate(pairs)
+    ]
 
 
-def _export(ask: Ask, kind: str, folder: Path) -> Path:
-    return exports.export(
-        ask.picture, _masks(ask), ask.settings(Look), ask.listed("hidden"), kind, folder, ask["mask_form"]
+def _layers(request: Request, masks: Masks) -> list[LayerImage]:
+    chosen = min(request["chosen"], len(masks.proposals) - 1)
+    proposal = masks.proposals[chosen : chosen + 1] if masks.background else None
+    return [
+        LayerImage(each.name, each.shape, inline(each.image, "JPEG" if each.name == "input" else "PNG"))
+        for each in inside.layers(request.picture.rgb(), masks.size, proposal)
+    ]
+
+
+def _scores(request: Request, masks: Masks) -> Scores:
+    verdict = scoring.judge(masks, store.paths(request["truth"])[0], request["numbering"])
+    errors = {"Missed": verdict.missed, "Extra": verdict.extra, "Wrong class": verdict.confused}
+    return Scores(
+        verdict.numbering,
+        [ClassScore(name, classes.colour(name), iou) for name, iou in verdict.iou.items()],
+        {name: drawing.outline(mask, masks.size[0] / mask.shape[1]) for name, mask in errors.items()},
     )
 
 
-def _receive_truth(_: Ask, paths: Sequence[str]) -> Reply:
-    pictures.read_label_map(Path(paths[0]))
-    return {"truth": shelf.put(shelf.Files(tuple(paths)))}
+def _export(kind: str, request: Request, folder: Path) -> Path:
+    style, hidden = request.settings(OverlayStyle), request["hidden"]
+    return exports.export(request.picture, _masks(request), style, hidden, kind, folder, request["mask_form"])
+
+
+def _receive_truth(request: Request) -> Changes:
+    pictures.read_label_image(request.files.paths[0])
+    return Changes({"truth": request.keep_files()})

@@ -1,15 +1,23 @@
 """The Style tab."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+import functools
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
-from components import frontend, shelf, widgets
-from components.messages import Ask, Reply, inline
-from components.tab import PRIVATE, Tab
-from pipelines import device
+from msgspec import Struct
+
+from components.page.jobs import Step
+from components.page.protocol import Changes
+from components.page.request import Request
+from components.page.specs import Token, Upload
+from components.page.tab import Tab
+from components.server import store
+from components.tabs.drawn import inline
 from pipelines.errors import LabError
-from pipelines.pictures import Picture, open_picture
+from pipelines.images.pictures import Picture
+from pipelines.networks import device
 from pipelines.style.finishing import Finish
 from pipelines.style.settings import QUALITY, StyleSettings, size_spec
 from pipelines.style.transfer import Frame, Pace, transfer
@@ -17,97 +25,163 @@ from pipelines.style.transfer import Frame, Pace, transfer
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256
 
 
+class Painting(Struct):
+    title: str
+    src: str
+
+
+class Setup(Struct):
+    paintings: list[Painting]  # the chosen ones
+    estimates: dict[str, float | None]  # seconds, for each quality
+
+
+class Painted(Struct):
+    src: str
+    losses: list[list[float]]
+    seconds: float
+    paintings: list[Painting]
+
+
+class Strength(Struct):
+    weight: float
+    src: str
+
+
+@dataclass(frozen=True)
+class Strip:
+    frames: tuple[Frame, ...]
+
+
 def build() -> Tab:
     tab, specs = Tab("style", "Style"), StyleSettings.specs()
-    with tab.panel():
-        tab.state("painting", next(iter(shelf.PAINTINGS)), "manual", label="Painting", upload=True)
-        frontend.widget("Lab.paintingPicker(element, 'painting')")
-        tab.upload("Upload a painting", lambda _, paths: {"painting": _keep(paths)})
-        for name in ("content_weight", "style_weight"):
-            slider = tab.control(name, specs[name], "manual")
-            if not device.ZERO_GPU:  # there, no slider spends the visitor's quota
-                slider.release(None, js="() => { Lab.tabs.style.carryOn() }", **PRIVATE)
-        tab.controls(specs, "quality", mode="manual", elem_id="style-quality")
-        with widgets.row():
-            tab.button("Run", "start()", kind="lab-start", primary=True)
-            tab.button("Stop", "stop()", kind="lab-stop")
-            tab.button("Weak to strong", "start({strip: true})")
-        with widgets.fold("Strokes, colours and region"):
-            tab.controls(specs, "region", "keep_colours")
-            tab.controls(specs, "stroke", "smoothness", mode="manual")
-        with widgets.fold("Blend two paintings"):
-            tab.state("second", "", "manual", label="Second painting", upload=True)
-            frontend.widget("Lab.paintingPicker(element, 'second')")
-            tab.upload("Upload a second painting", lambda _, paths: {"second": _keep(paths)})
-            tab.controls(specs, "blend", mode="manual")
-        with widgets.fold("Size, network and seed"):
-            tab.control("size", size_spec())
-            tab.controls(specs, "network", "seed", mode="manual")
-        tab.state("result", "", private=True, per_picture=True)
-        tab.exports({"png": "PNG with its settings"}, _export)
-    tab.shows(_show, "model")
-    tab.runs(_run)
+    setup = tab.query("setup", _setup, "light", volatile=True, reported=False)
+    picker = tab.query("picker", _picker, "light", per_picture=False, reported=False)
+    painted, strip = tab.job("painted", Painted), tab.job("strip", list[Strength])
+    run, finish = (
+        tab.command("run", painted, _run),
+        tab.command("finish", painted, _finish, continues=[painted], interrupts=False),
+    )
+    carry_on = tab.command("carry_on", painted, _carry_on, continues=[painted])
+    tab.command("from_strip", painted, _from_strip, continues=[strip])
+    runs = painted, strip
+
+    first = Token("Painting", next(iter(store.PAINTINGS)), str, "picture")
+    tab.control("painting", first, setup, *runs, separates=True, widget="paintings")
+    tab.control("own_paintings", Token("Uploaded painting", [], list[Upload]), picker)
+    tab.upload("painting", "Upload a painting", partial(_receive_painting, "painting"))
+    on_release = None if device.ZERO_GPU else carry_on  # there, no slider spends the visitor's quota
+    tab.control("content_weight", specs["content_weight"], *runs, then=on_release)
+    tab.control("style_weight", specs["style_weight"], painted, then=on_release)
+    tab.control("quality", specs["quality"], painted)
+    with tab.row():
+        tab.run_button("Run", run)
+        tab.run_button("Weak to strong", tab.command("strip", strip, _strip), primary=False)
+    with tab.fold("Strokes, colours and region"):
+        for name in ("region", "keep_colours"):
+            tab.control(name, specs[name], *runs, then=finish)
+        for name in ("stroke", "smoothness"):
+            tab.control(name, specs[name], *runs)
+    with tab.fold("Blend two paintings"):
+        tab.control(
+            "second", Token("Second painting", "", str, "picture"), setup, *runs, separates=True, widget="paintings"
+        )
+        tab.upload("second", "Upload a second painting", partial(_receive_painting, "second"))
+        tab.control("blend", specs["blend"], *runs)
+    with tab.fold("Size, network and seed"):
+        tab.control("size", size_spec(), setup, *runs)
+        tab.control("network", specs["network"], *runs)
+        tab.control("seed", specs["seed"], *runs, widget="seed")
+    tab.download("png", "PNG with its settings", painted, _save)
     return tab
 
 
-def _keep(paths: Sequence[str]) -> str:
-    return shelf.put(open_picture(paths[0]))
+def _receive_painting(setting: str, request: Request) -> Changes:
+    token = request.keep_picture()
+    return Changes({setting: token}, {"own_paintings": Upload(token, store.picture(token).path.name)})
 
 
-def _paintings(ask: Ask) -> list[Picture]:
-    return [shelf.picture(ask["painting"]), *([shelf.picture(ask["second"])] if ask["second"] else [])]
+def _paintings(request: Request) -> list[Picture]:
+    return [store.picture(token) for token in (request["painting"], request["second"]) if token]
 
 
-def _last(ask: Ask) -> Frame:
-    if not ask["result"]:
-        raise LabError("There is no stylised picture yet; press Run.")
-    return shelf.get(ask["result"], Frame, "stylised picture")
+def _painting(token: str, side: int) -> Painting:
+    picture = store.picture(token)
+    return Painting(store.PAINTINGS.get(token, picture.path.name), inline(picture.rgb(), side=side))
 
 
-def _finish(ask: Ask, frame: Frame) -> Finish:
-    """For a frame made earlier, with today's choice of colours and region."""
-    chosen = ask.settings(StyleSettings)
-    return Finish(ask.picture, replace(frame.settings, keep_colours=chosen.keep_colours, region=chosen.region))
+@functools.cache
+def _shipped_thumbnails() -> dict[str, Painting]:
+    return {token: _painting(token, 160) for token in store.PAINTINGS}
 
 
-def _show(ask: Ask) -> Reply:
-    settings = ask.settings(StyleSettings)
-    reply: Reply = {"estimates": [Pace.estimate(ask.picture.size, replace(settings, quality=name)) for name in QUALITY]}
-    if ask["result"]:
-        frame = _last(ask)
-        reply |= {"result": ask["result"], "image": inline(_finish(ask, frame)(frame.image))}
-    return reply
+def _picker(request: Request) -> dict[str, Painting]:
+    return _shipped_thumbnails() | {each.token: _painting(each.token, 160) for each in request["own_paintings"]}
 
 
-def _shelve(frame: Frame, token: str | None = None) -> str:
-    return shelf.put(frame, 4 * frame.image.width * frame.image.height, token)
+def _chosen(request: Request) -> list[Painting]:
+    return [_painting(token, 300) for token in (request["painting"], request["second"]) if token]
 
 
-def _run(ask: Ask) -> Iterator[Reply]:
-    settings, token = ask.settings(StyleSettings), shelf.new_token()
-    if ask["strip"]:
-        yield from _strip(ask, settings)
-        return
-    finish = Finish(ask.picture, settings)
-    for frame in transfer(ask.picture, _paintings(ask), settings, _last(ask) if ask["carry_on"] else None):
-        yield {
-            "done": frame.done,
-            "edit": {"result": _shelve(frame, token)},
-            "image": inline(finish(frame.image)),
-            "losses": frame.losses,
-        }
+def _setup(request: Request) -> Setup:
+    settings = request.settings(StyleSettings)
+    return Setup(
+        _chosen(request),
+        {name: Pace.estimate(request.picture.size, replace(settings, quality=name)) for name in QUALITY},
+    )
 
 
-def _strip(ask: Ask, settings: StyleSettings) -> Iterator[Reply]:
-    small = replace(settings, size=min(settings.size, STRIP_SIZE), quality="draft")
-    finish, strip = Finish(ask.picture, small), []
+def _step(frame: Frame, finish: Finish, paintings: list[Painting]) -> Step:
+    shown = Painted(inline(finish(frame.image), quality=90), frame.losses, frame.seconds, paintings)
+    size = 4 * frame.image.width * frame.image.height
+    return Step(frame.done, data=shown, artefact=frame, size=size, settings=vars(frame.settings))
+
+
+def _paint(request: Request, start: Frame | None) -> Iterator[Step]:
+    settings = request.settings(StyleSettings)
+    finish, chosen = Finish(request.picture, settings), _chosen(request)
+    for frame in transfer(request.picture, _paintings(request), settings, start):
+        yield _step(frame, finish, chosen)
+
+
+def _run(request: Request) -> Iterator[Step]:
+    return _paint(request, None)
+
+
+def _carry_on(request: Request) -> Iterator[Step]:
+    return _paint(request, request.artefact("painted", Frame))
+
+
+def _from_strip(request: Request) -> Iterator[Step]:
+    frames = request.artefact("strip", Strip).frames
+    start = next((frame for frame in frames if frame.settings.style_weight == request["style_weight"]), None)
+    if start is None:
+        raise LabError("That strength is not in the strip; press Run.")
+    return _paint(request, start)
+
+
+def _finish(request: Request) -> Iterator[Step]:
+    """The same painting with other colours or in another region, which needs no new run."""
+    frame = request.artefact("painted", Frame)
+    settings = replace(frame.settings, keep_colours=request["keep_colours"], region=request["region"])
+    yield _step(replace(frame, settings=settings, done=1), Finish(request.picture, settings), _chosen(request))
+
+
+def _strip(request: Request) -> Iterator[Step]:
+    small = request.settings(StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft")
+    finish = Finish(request.picture, small)
+    frames: tuple[Frame, ...] = ()
     for index, weight in enumerate(STRIP_WEIGHTS):
-        for frame in transfer(ask.picture, _paintings(ask), replace(small, style_weight=weight)):
-            if frame.done == 1:
-                strip.append({"weight": weight, "result": _shelve(frame), "image": inline(finish(frame.image))})
-            yield {"done": (index + frame.done) / len(STRIP_WEIGHTS), "strip": strip}
+        for frame in transfer(request.picture, _paintings(request), replace(small, style_weight=weight)):
+            yield Step(
+                (index + frame.done) / (len(STRIP_WEIGHTS) + 0.01), f"Strength {index + 1} of {len(STRIP_WEIGHTS)}"
+            )
+        frames += (frame,)
+        shown = [Strength(each.settings.style_weight, inline(finish(each.image))) for each in frames]
+        yield Step(
+            len(frames) / len(STRIP_WEIGHTS), data=shown, artefact=Strip(frames), size=4 * STRIP_SIZE**2 * len(frames)
+        )
 
 
-def _export(ask: Ask, _: str, folder: Path) -> Path:
-    frame = _last(ask)
-    return _finish(ask, frame).save(frame.image, folder / "stylised.png")
+def _save(request: Request, folder: Path) -> Path:
+    frame = request.artefact("painted", Frame)
+    return Finish(request.picture, frame.settings).save(frame.image, folder / "stylised.png")

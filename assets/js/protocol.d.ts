@@ -1,0 +1,768 @@
+// Made by `make types` from components/page/protocol.py and the tabs. Do not edit.
+
+export interface AddPicture {
+  kind: "AddPicture";
+  file: UploadedFile;
+}
+
+export interface AtPixel {
+  count: number;
+  point: [number, number];
+  anchors: Array<PixelAnchor>;
+}
+
+export interface Batch {
+  pictures: number;
+  skipped: Array<string>;
+}
+
+export interface ButtonNode {
+  kind: "ButtonNode";
+  label: string;
+  when: Record<string, Array<string | boolean>>;
+  edits: Record<string, any> | null;
+  command: string | null;
+  action: string | null;
+  primary: boolean;
+}
+
+export interface Call {
+  kind: "Call";
+  tab: string;
+  name: string;
+  picture: string | null;
+  settings: Record<string, any>;
+  uses?: Record<string, Handle>;
+  argument?: any;
+  files?: Array<UploadedFile>;
+}
+
+export interface Candidate {
+  box: [number, number, number, number];
+  label: string;
+  colour: string;
+  score: number;
+  outcomes: Array<[number, number, number, number]>;
+  origin: Origin | null;
+}
+
+export interface Catalogue {
+  operations: Record<string, OperationInfo>;
+  presets: Record<string, Array<Record<string, string | number>>>;
+}
+
+export interface Changes {
+  set: Record<string, any>;
+  append: Record<string, any>;
+}
+
+export interface CheckTokens {
+  kind: "CheckTokens";
+  tokens: Array<string>;
+}
+
+export interface ClassCount {
+  original: string;
+  name: string;
+  count: number;
+  colour: string;
+}
+
+export interface ClassPicture {
+  key: string;
+  file: string;
+  src: string;
+}
+
+export interface ClassScore {
+  label: string;
+  colour: string;
+  iou: number;
+}
+
+export interface Classes {
+  is_example: boolean;
+  understood: Understood;
+  classes: Array<OwnClass>;
+}
+
+export interface Classified {
+  model: string;
+  probabilities: Array<[string, number]>;
+  heat: string;
+}
+
+export interface ClearWork {
+  kind: "ClearWork";
+}
+
+export interface Cloud {
+  real: Array<Array<number>>;
+  extent: number;
+}
+
+export interface CommandInfo {
+  name: string;
+  output: string;
+  continues: Array<string>;
+  interrupts: boolean;
+  download: string | null;
+}
+
+export interface ControlInfo {
+  name: string;
+  label: string;
+  default: any;
+  widget: string;
+  range: Range | null;
+  options: Array<[string, string]>;
+  hint: string;
+  when: Record<string, Array<string | boolean>>;
+  outdates: Array<string>;
+  separates: boolean;
+  per_picture: boolean;
+  token: "files" | "picture" | null;
+  presets: Record<string, Record<string, any>>;
+  then: string | null;
+  mirror: [string, string] | null;
+}
+
+export interface ControlNode {
+  kind: "ControlNode";
+  name: string;
+}
+
+export interface Coverage {
+  sizes: string;
+  ratios: string;
+  shapes: Array<[number, number]>;
+  coverage: number;
+  mean_iou: number;
+}
+
+export interface Describe {
+  kind: "Describe";
+  token: string;
+}
+
+export interface Download {
+  url: string;
+}
+
+export interface DownloadNode {
+  kind: "DownloadNode";
+  name: string;
+  label: string;
+  when: Record<string, Array<string | boolean>>;
+  output: string;
+}
+
+export interface DrawnBox {
+  box: [number, number, number, number];
+  label: string;
+}
+
+export interface Envelope {
+  id: string;
+  owner: string;
+  request: Query | Run | Receive | Export | AddPicture | Call | GetStatus | Describe | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+}
+
+export interface Epoch {
+  loss: number;
+  held_out_loss: number;
+  accuracy: number;
+}
+
+export interface Example {
+  token: string;
+  thumbnail: string;
+}
+
+export interface Export {
+  kind: "Export";
+  tab: string;
+  name: string;
+  picture: string | null;
+  settings: Record<string, any>;
+  uses?: Record<string, Handle>;
+  argument?: any;
+  files?: Array<UploadedFile>;
+}
+
+export interface Fault {
+  message: string;
+  expired: string | null;
+}
+
+export interface FeatureMap {
+  columns: number;
+  rows: number;
+  sizes: Array<number>;
+  count: number;
+  colour: string;
+  first_cell: Array<[number, number, number, number]>;
+}
+
+export interface Fitted {
+  count: number;
+  boxes: Array<[number, number]>;
+  before: Coverage;
+  after: Coverage;
+  labels: Understood | null;
+}
+
+export interface Gallery {
+  original: Tile;
+  samples: Array<Tile>;
+  labels: Understood | null;
+}
+
+export interface GetStatus {
+  kind: "GetStatus";
+}
+
+export interface GroupNode {
+  kind: "GroupNode";
+  title: string | null;
+  when: Record<string, Array<string | boolean>>;
+  children: Array<ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode>;
+}
+
+export interface Handle {
+  run: string;
+  revision: number;
+}
+
+export interface JobState {
+  status: "finished" | "running" | "stopped" | "waiting";
+  data: any;
+  settings: Record<string, any>;
+  revision: number;
+  done: number;
+  doing: string;
+  seconds: number;
+  seconds_left: number | null;
+  place: number | null;
+}
+
+export interface Labelling {
+  levels: Array<FeatureMap>;
+  truth: Array<Shape>;
+  positives: Array<Positive>;
+  heat: Array<Array<number>>;
+  labels: Understood | null;
+}
+
+export interface LayerImage {
+  name: string;
+  shape: Array<number>;
+  src: string;
+}
+
+export interface Learned {
+  samples: Array<Array<number>>;
+  field: Array<Array<number>>;
+  distance: number;
+  history: Array<Losses>;
+}
+
+export interface Link {
+  tab: string | null;
+  picture: string | null;
+  settings: Record<string, any>;
+  notices: Array<string>;
+}
+
+export interface Losses {
+  step: number;
+  generator: number;
+  discriminator: number;
+}
+
+export interface Manifest {
+  build: string;
+  tabs: Array<TabInfo>;
+  examples: Array<Example>;
+  paintings: Array<string>;
+  link_version: number;
+  picture_bytes: number;
+  upload_bytes: number;
+}
+
+export interface Misjudged {
+  src: string;
+  truth: number;
+  predicted: number;
+  probability: number;
+}
+
+export interface NoteNode {
+  kind: "NoteNode";
+  text: string;
+  when: Record<string, Array<string | boolean>>;
+}
+
+export interface OpenLink {
+  kind: "OpenLink";
+  query: string;
+}
+
+export interface OperationInfo {
+  title: string;
+  group: string;
+  parameters: Array<Parameter>;
+}
+
+export interface Origin {
+  map: number;
+  cell: [number, number];
+  anchor: Array<number>;
+  offsets: Array<number>;
+}
+
+export interface OutputInfo {
+  name: string;
+  is_job: boolean;
+  lane: "export" | "job" | "light" | "model";
+  heavy_when: Record<string, Array<string | boolean>> | null;
+  when: Record<string, Array<string | boolean>>;
+  per_picture: boolean;
+  uses: Array<string>;
+  volatile: boolean;
+  reported: boolean;
+}
+
+export interface OwnClass {
+  name: string;
+  count: number;
+  folders: Array<string>;
+  pictures: Array<ClassPicture>;
+}
+
+export interface OwnModel {
+  classes: Array<string>;
+  origin: string;
+  training: Training | null;
+}
+
+export interface Painted {
+  src: string;
+  losses: Array<Array<number>>;
+  seconds: number;
+  paintings: Array<Painting>;
+}
+
+export interface Painting {
+  title: string;
+  src: string;
+}
+
+export interface Parameter {
+  name: string;
+  label: string;
+  default: number;
+  range: Range;
+}
+
+export interface PictureInfo {
+  token: string;
+  name: string;
+  width: number;
+  height: number;
+  src: string;
+}
+
+export interface PixelAnchor {
+  size: number;
+  ratio: number;
+  box: [number, number, number, number];
+  colour: string;
+}
+
+export interface Positive {
+  level: number;
+  truth: number;
+  forced: boolean;
+  iou: number;
+  box: Array<number>;
+  offsets: Array<number>;
+}
+
+export interface Query {
+  kind: "Query";
+  tab: string;
+  name: string;
+  picture: string | null;
+  settings: Record<string, any>;
+  uses?: Record<string, Handle>;
+  argument?: any;
+  files?: Array<UploadedFile>;
+}
+
+export interface Range {
+  low: number;
+  high: number;
+  step: number;
+}
+
+export interface Recall {
+  kind: "Recall";
+  run: string;
+}
+
+export interface Receive {
+  kind: "Receive";
+  tab: string;
+  name: string;
+  picture: string | null;
+  settings: Record<string, any>;
+  uses?: Record<string, Handle>;
+  argument?: any;
+  files?: Array<UploadedFile>;
+}
+
+export interface Region {
+  box: [number, number, number, number];
+  label: string;
+  score: number;
+  colour: string;
+  own_colour: string;
+  path: string;
+  unmerged_path: string;
+  area: number;
+}
+
+export interface Reply {
+  id: string;
+  value: any;
+  fault: Fault | null;
+  last: boolean;
+}
+
+export interface Run {
+  kind: "Run";
+  tab: string;
+  name: string;
+  picture: string | null;
+  settings: Record<string, any>;
+  uses?: Record<string, Handle>;
+  argument?: any;
+  files?: Array<UploadedFile>;
+}
+
+export interface Scores {
+  numbering: string;
+  classes: Array<ClassScore>;
+  errors: Record<string, string>;
+}
+
+export interface Segmented {
+  regions: Array<Region>;
+  others: Record<string, Array<Region>>;
+  layers: Array<LayerImage>;
+  scores: Scores | null;
+}
+
+export interface Setup {
+  paintings: Array<Painting>;
+  estimates: Record<string, number | null>;
+}
+
+export interface Shape {
+  box: [number, number, number, number];
+  label: string;
+  score: number;
+  colour: string;
+}
+
+export interface Sprites {
+  samples: Array<string>;
+  nearest: Array<string>;
+  snapshots: Array<[number, string]>;
+}
+
+export interface Status {
+  instance: string;
+  build: string;
+  device: string;
+  warming: boolean;
+  loading: string;
+  failed: Array<string>;
+}
+
+export interface Stop {
+  kind: "Stop";
+  run: string;
+}
+
+export interface StopNode {
+  kind: "StopNode";
+}
+
+export interface Strength {
+  weight: number;
+  src: string;
+}
+
+export interface TabInfo {
+  name: string;
+  title: string;
+  help: string;
+  controls: Array<ControlInfo>;
+  outputs: Array<OutputInfo>;
+  commands: Array<CommandInfo>;
+  panel: Array<ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode>;
+  downloads: Array<DownloadNode>;
+}
+
+export interface Target {
+  box: [number, number, number, number];
+  label: string;
+  colour: string;
+  path: string;
+}
+
+export interface Tile {
+  src: string;
+  width: number;
+  height: number;
+  drawn: Array<string>;
+  targets: Array<Target>;
+}
+
+export interface Training {
+  epochs: Array<Epoch>;
+  scratch: Array<Epoch>;
+  held_out: number;
+  confusion: Array<Array<number>>;
+  mistakes: Array<Misjudged>;
+  notes: Array<string>;
+}
+
+export interface Understood {
+  formats: Array<string>;
+  pictures: number;
+  boxes: number | null;
+  classes: Array<ClassCount>;
+  unlisted_classes: number;
+  splits: Record<string, number>;
+  notes: Array<string>;
+  problem: string | null;
+  may_be_renamed: boolean;
+}
+
+export interface Upload {
+  token: string;
+  name: string;
+}
+
+export interface UploadNode {
+  kind: "UploadNode";
+  name: string;
+  label: string;
+  when: Record<string, Array<string | boolean>>;
+  many: boolean;
+  command: string | null;
+  needs: string | null;
+}
+
+export interface UploadedFile {
+  path: string;
+  name: string;
+}
+
+export interface Answers {
+  Query: any;
+  Run: JobState;
+  Receive: Changes;
+  Export: Download;
+  AddPicture: PictureInfo;
+  Call: any;
+  GetStatus: Status;
+  Describe: PictureInfo;
+  CheckTokens: Array<string>;
+  Recall: JobState;
+  Stop: null;
+  OpenLink: Link;
+  ClearWork: null;
+}
+
+export type Lane = "export" | "job" | "light" | "model";
+
+export type Node = ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode;
+
+export type Queued = Query | Run | Receive | Export | AddPicture;
+
+export type Direct = Call | GetStatus | Describe | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+
+export interface AugmentTab {
+  settings: {
+    view: "gallery" | "sweep";
+    swept: "random_resized_crop" | "random_crop" | "center_crop" | "resize" | "rotate" | "translate" | "scale" | "shear" | "perspective" | "brightness" | "contrast" | "saturation" | "hue" | "posterize" | "solarize" | "blur" | "sharpen" | "noise" | "jpeg" | "erasing" | "rand_augment";
+    steps: Array<Record<string, string | number>>;
+    seed: number;
+    labels: "none" | "boxes" | "masks" | "upload";
+    label_files: string;
+    any_name: boolean;
+    renamed: Record<string, string>;
+    mask_form: "polygons" | "rle";
+    size: number;
+    count: number;
+  };
+  outputs: {
+    gallery: Gallery;
+    catalogue: Catalogue;
+  };
+  calls: Record<never, never>;
+  commands: never;
+}
+
+export interface AnchorsTab {
+  settings: {
+    view: "pixel" | "levels" | "label" | "fit";
+    x: number | null;
+    y: number | null;
+    sizes: string;
+    ratios: string;
+    threshold: number;
+    heat: boolean;
+    boxes: Array<DrawnBox> | null;
+    label_files: string;
+    any_name: boolean;
+    renamed: Record<string, string>;
+    levels: string;
+    preset: "classic" | "d2l" | "ssd300";
+    data: string;
+    yolo_size: string;
+  };
+  outputs: {
+    pixel: AtPixel;
+    levels: Array<FeatureMap>;
+    label: Labelling;
+    fit: Fitted;
+  };
+  calls: Record<never, never>;
+  commands: never;
+}
+
+export interface DetectTab {
+  settings: {
+    model: "detr" | "ssd" | "owlvit";
+    prompts: string;
+    score: number;
+    iou: number;
+    hidden: Array<string>;
+    method: "hard" | "linear" | "gaussian" | "diou";
+    per_class: boolean;
+    tiles: boolean;
+    ghosts: boolean;
+  };
+  outputs: {
+    candidates: Array<Candidate>;
+    batch: Batch;
+  };
+  calls: {
+    camera_frame: Array<Shape> | null;
+  };
+  commands: "batch";
+}
+
+export interface StyleTab {
+  settings: {
+    painting: string;
+    own_paintings: Array<Upload>;
+    content_weight: number;
+    style_weight: number;
+    quality: "draft" | "standard" | "fine";
+    region: "all" | "objects" | "background";
+    keep_colours: boolean;
+    stroke: number;
+    smoothness: number;
+    second: string;
+    blend: number;
+    size: number;
+    network: "vgg16" | "vgg19";
+    seed: number;
+  };
+  outputs: {
+    setup: Setup;
+    picker: Record<string, Painting>;
+    painted: Painted;
+    strip: Array<Strength>;
+  };
+  calls: Record<never, never>;
+  commands: "run" | "finish" | "carry_on" | "from_strip" | "strip";
+}
+
+export interface SegmentTab {
+  settings: {
+    view: "masks" | "compare" | "inside" | "score";
+    model: "objects" | "street";
+    prompts: string;
+    opacity: number;
+    truth: string;
+    numbering: "auto" | "ours" | "voc";
+    boxes: Array<DrawnBox>;
+    chosen: number;
+    hidden: Array<string>;
+    detector: boolean;
+    colour_by: "class" | "instance";
+    outlines: boolean;
+    mask_form: "polygons" | "rle";
+  };
+  outputs: {
+    masks: Segmented;
+  };
+  calls: Record<never, never>;
+  commands: never;
+}
+
+export interface FinetuneTab {
+  settings: {
+    archive: string;
+    added: Array<Upload>;
+    renamed: Record<string, string>;
+    left_out: Array<string>;
+    depth: "head" | "block" | "stage" | "all";
+    epochs: number;
+    class_name: string;
+    backbone: "resnet18" | "resnet50";
+    rate: number;
+    seed: number;
+    augment: boolean;
+    scratch: boolean;
+    recipe: Array<Record<string, string | number>>;
+  };
+  outputs: {
+    model: OwnModel;
+    classes: Classes;
+    predictions: Array<Classified>;
+  };
+  calls: Record<never, never>;
+  commands: "train" | "open";
+}
+
+export interface GanTab {
+  settings: {
+    view: "dcgan" | "points";
+    walk: number;
+    start: number;
+    end: number;
+    count: number;
+    nearest: boolean;
+    seed: number;
+    cloud: "ring" | "blobs" | "moons" | "spiral" | "gaussian";
+    points_seed: number;
+    steps: number;
+    rate: number;
+  };
+  outputs: {
+    sprites: Sprites;
+    walk: Array<string>;
+    cloud: Cloud;
+    learned: Learned;
+  };
+  calls: Record<never, never>;
+  commands: "train";
+}

@@ -1,0 +1,139 @@
+// Masks, their comparison with FCN's, the network's layers, and errors against a true mask.
+import { boxEditor } from "../../ui/box-editor.js";
+import { h, put, s } from "../../ui/dom.js";
+import { rect } from "../../ui/figure.js";
+import { card, dialog, dot, key, percent, pickChip, range, side, smallPrint, stat, table } from "../../ui/parts.js";
+import { classAreas, MaskFigure, nothingFound, present } from "./masks.js";
+
+/** @import { LayerImage, Segmented, SegmentTab } from "../../protocol.js" */
+/** @import { MakeTab, Shown } from "../../types.js" */
+/** @import { Stage } from "../../ui/stage.js" */
+
+/**
+ * @typedef {{ picture: Shown["picture"], data: Segmented, settings: SegmentTab["settings"],
+ *   made: SegmentTab["settings"] }} Scene `made` are the settings that made the data.
+ * @typedef {(stage: Stage<SegmentTab>, scene: Scene) => void} View
+ */
+
+/** @type {Record<string, string>} */
+const ERROR_COLOURS = { Missed: "#3b82f6", Extra: "#ef4444", "Wrong class": "#facc15" };
+const METHOD_NOTES = ["one pass a proposal", "one pass over the whole picture", "the mean of the two"];
+
+/** @type {MakeTab<SegmentTab>} */
+export const makeTab = (stage) => ({
+  draw({ picture, settings, results: { masks: result } }) {
+    if (!result) return false;
+    stage.body.style.setProperty("--opacity", String(settings.opacity));
+    stage.body.style.setProperty("--outline", settings.outlines ? "1.5px" : "0");
+    const view = { masks, compare, inside, score }[result.settings.view];
+    view(stage, { picture, settings, data: result.data, made: result.settings });
+    return true;
+  },
+});
+
+/** @type {View} */
+function masks(stage, { picture, data, settings, made }) {
+  const isStreet = made.model === "street";
+  const parts = stage.layout(`masks-${made.model}`, () => {
+    const figure = new MaskFigure(picture, !isStreet);
+    const showBoxes = isStreet || stage.host.isReport ? null : boxEditor(figure, (boxes) => stage.host.edit({ boxes }));
+    return { figure, showBoxes, children: figure.element };
+  });
+  if (!stage.changed("masks", data, settings.hidden, settings.colour_by, settings.boxes)) return;
+  const count = present(data.regions).length;
+  const noun = count === 1 ? "object" : "objects";
+  parts.figure.paint(data.regions, settings);
+  parts.showBoxes?.(settings.boxes, () => "#fff");
+  stage.summary(
+    count ? stat(count, isStreet ? "classes" : noun, "objects") : nothingFound(made),
+    !isStreet && stage.hint("Drag a box around anything to cut it out"),
+  );
+  stage.footer(stage.legend(classAreas(data.regions), settings.hidden));
+}
+
+/** @type {View} */
+function compare(stage, { picture, data, settings, made }) {
+  const methods = Object.entries({ DeconvNet: data.regions, ...data.others });
+  const parts = stage.layout("compare", () => {
+    const figures = methods.map((_, index) => new MaskFigure(picture, index === 0));
+    const [merging, caption] = [new MaskFigure(picture, true), h("span")];
+    const slider = range("Proposals merged", { min: 0, value: 1 }, () => stage.host.edit({}));
+    const children = h(
+      "div",
+      { class: "lab-multiples", style: "--columns:2" },
+      methods.map(([name], index) =>
+        h("figure", {}, figures[index].element, h("figcaption", {}, h("b", {}, name), ` ${METHOD_NOTES[index]}`)),
+      ),
+      h("figure", {}, merging.element, h("figcaption", { class: "lab-stepper" }, caption, slider)),
+    );
+    return { figures, merging, caption, slider, current: merging.layer(), children };
+  });
+  parts.slider.max = String(data.regions.length);
+  const step = parts.slider.valueAsNumber;
+  if (!stage.changed("masks", data, settings.hidden, settings.colour_by, step)) return;
+  for (const [index, [, regions]] of methods.entries()) parts.figures[index].paint(regions, settings);
+  // Until every proposal is in, each is shown whole, with the better scored on top.
+  const merged = data.regions.slice(0, step);
+  const unmerged = merged.map((region) => ({ ...region, path: region.unmerged_path })).reverse();
+  parts.merging.paint(step === data.regions.length ? merged : unmerged, settings);
+  put(parts.current, step > 0 && rect(merged[step - 1].box, { class: "lab-box lit" }));
+  put(parts.caption, h("b", {}, "Merging"), ` ${step} of ${data.regions.length}`);
+  stage.summary(
+    data.regions.length ? stat(data.regions.length, "proposals", "objects") : nothingFound(made),
+    stage.hint("FCN misses small objects and blurs edges"),
+  );
+  const classes = methods.flatMap(([, regions]) => classAreas(regions));
+  const firsts = classes.filter((entry) => classes.find(({ label }) => label === entry.label) === entry);
+  stage.footer(stage.legend(firsts, settings.hidden));
+}
+
+/** @type {View} */
+function inside(stage, { data, made }) {
+  const { children: layers } = stage.layout("inside", () => ({ children: h("div", { class: "lab-layers" }) }));
+  if (!stage.changed("data", data)) return;
+  /** @param {LayerImage} layer */
+  const tile = ({ name, shape, src }) => [
+    h("img", { src, alt: name }),
+    h("figcaption", {}, h("b", {}, name), h("span", {}, shape.join("×"))),
+  ];
+  /** @param {LayerImage} layer */
+  const enlarge = (layer) => dialog(h("figure", { class: "lab-layer" }, tile(layer)));
+  put(
+    layers,
+    data.layers.map((layer) => h("figure", { onclick: () => enlarge(layer) }, tile(layer))),
+  );
+  const about = "Coarse to fine. A switch's colour is the corner of its 2×2 window that held the maximum.";
+  stage.summary(data.layers.length ? h("span", {}, about) : nothingFound(made));
+  const chosen = Math.min(made.chosen, data.regions.length - 1);
+  const chips = data.regions.map(({ label, colour }, index) =>
+    pickChip([dot(colour), `${label} ${index + 1}`], index === chosen, () => stage.host.edit({ chosen: index })),
+  );
+  stage.footer(made.model === "objects" && chips);
+}
+
+/** @type {View} */
+function score(stage, { picture, data, settings, made }) {
+  const parts = stage.layout("score", () => {
+    const [figure, aside] = [new MaskFigure(picture, made.model === "objects"), side()];
+    return { figure, aside, errors: figure.layer(), children: [figure.element, aside] };
+  });
+  if (!stage.changed("masks", data, settings.hidden, settings.colour_by)) return;
+  const { classes = [], errors = {}, numbering } = data.scores ?? {};
+  const colour = (/** @type {string} */ name) => ERROR_COLOURS[name];
+  parts.figure.paint(data.scores ? [] : data.regions, settings);
+  put(
+    parts.errors,
+    Object.entries(errors).map(([name, d]) =>
+      s("path", { d, fill: colour(name), stroke: colour(name), class: "lab-mask" }),
+    ),
+  );
+  const rows = classes.map((each) => [[dot(each.colour), each.label], percent(each.iou, 1)]);
+  const invitation = h("p", {}, "Upload this picture's true mask to see each class's IoU and a map of the errors.");
+  put(parts.aside, card("IoU per class", data.scores ? table(["Class", "IoU"], rows) : invitation));
+  const mean = classes.reduce((sum, { iou }) => sum + iou, 0) / classes.length;
+  stage.summary(classes.length ? stat(percent(mean, 1), "mean IoU", "miou") : h("span", {}, "No true mask yet"));
+  stage.footer(
+    Object.keys(errors).map((name) => key(colour(name), name)),
+    numbering && smallPrint(`The mask was read by ${numbering}`),
+  );
+}

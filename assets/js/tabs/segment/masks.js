@@ -1,0 +1,61 @@
+// Masks as vector outlines on the picture.
+import { h, put, s } from "../../ui/dom.js";
+import { Figure } from "../../ui/figure.js";
+import { byLabel, percent } from "../../ui/parts.js";
+
+/** @import { Region, SegmentTab } from "../../protocol.js" */
+/** @import { Shown } from "../../types.js" */
+
+/** @param {Region[]} regions */
+export const present = (regions) => regions.filter(({ area }) => area > 0);
+
+/** @param {Region[]} regions */
+export const classAreas = (regions) =>
+  byLabel(present(regions)).map((group) => ({
+    ...group,
+    note: percent(
+      group.members.reduce((sum, { area }) => sum + area, 0),
+      1,
+    ),
+  }));
+
+/** @param {SegmentTab["settings"]} settings Those that found nothing. */
+export const nothingFound = ({ prompts }) =>
+  h(
+    "span",
+    {},
+    prompts.trim() ? `“${prompts.trim()}” matched nothing in this picture.` : "No objects were found in this picture.",
+  );
+
+/** Opacity is a style of the stage, so a drag redraws nothing. */
+export class MaskFigure extends Figure {
+  #layer = this.layer();
+  /** @type {Region[]} */
+  #shown = [];
+
+  /**
+   * @param {Shown["picture"]} picture
+   * @param {boolean} isScored
+   */
+  constructor(picture, isScored) {
+    super(picture);
+    this.hover((_, target) => {
+      const region = this.#shown.find((__, index) => this.#layer.children[index] === target);
+      const confidence = isScored && region && region.label !== "drawn" && `Confidence ${percent(region.score)}`;
+      return region && [h("b", {}, region.label), confidence, `${percent(region.area, 1)} of the picture`];
+    });
+  }
+
+  /**
+   * @param {Region[]} regions
+   * @param {SegmentTab["settings"]} settings
+   */
+  paint(regions, { hidden, colour_by }) {
+    this.#shown = regions.filter(({ label }) => !hidden.includes(label));
+    const paths = this.#shown.map((region) => {
+      const colour = colour_by === "class" ? region.colour : region.own_colour;
+      return s("path", { d: region.path, fill: colour, stroke: colour, class: "lab-mask" });
+    });
+    put(this.#layer, paths);
+  }
+}

@@ -1,0 +1,67 @@
+// One tab on the page: its stage, with its controls beside it.
+import { h } from "./dom.js";
+import { Messages } from "./messages.js";
+import { Panel } from "./panel.js";
+import { tool } from "./parts.js";
+import { Stage } from "./stage.js";
+
+/** @import { Session } from "../state/session.js" */
+/** @import { Host, MakeTab } from "../types.js" */
+
+export class TabPage {
+  /**
+   * @param {Session} session
+   * @param {string} name
+   * @param {MakeTab} makeTab
+   */
+  constructor(session, name, makeTab) {
+    this.session = session;
+    this.name = name;
+    /** @type {Host} */
+    const host = {
+      isReport: false,
+      edit: (changes, undo) => session.edit(name, changes, undo),
+      run: (command) => session.jobs.run(name, command),
+      call: (call, argument) =>
+        session.server.call({
+          kind: "Call",
+          tab: name,
+          name: String(call),
+          picture: null,
+          settings: session.workspace.settings(name),
+          argument,
+        }),
+      notify: (text) => session.notify({ tab: name, kind: "error", text }),
+    };
+    this.undo = tool("undo", "Undo", () => session.undo(name), true);
+    this.messages = new Messages(session, name);
+    this.stage = new Stage(
+      name,
+      host,
+      [this.undo, tool("reset", "Reset", () => session.reset(name), true)],
+      this.messages.element,
+    );
+    this.script = makeTab(this.stage);
+    this.panel = new Panel(session.workspace.info(name), this.script, session);
+    this.element = h(
+      "div",
+      { class: "lab-tab", role: "tabpanel", id: `tab-${name}` },
+      this.stage.element,
+      this.panel.element,
+    );
+  }
+
+  update() {
+    const { session, name, stage } = this;
+    const { workspace, queries, jobs, transfers } = session;
+    const shown = session.shown(name);
+    const isBusy = queries.isBusy(name) || !shown;
+    stage.draw(this.script, shown, isBusy);
+    stage.element.classList.toggle("busy", isBusy);
+    stage.element.classList.toggle("behind", Boolean(queries.fault(name, workspace.picture)));
+    stage.element.ariaBusy = String(isBusy || jobs.running.has(name) || transfers.active.size > 0);
+    this.undo.hidden = !workspace.undos[name]?.length;
+    this.messages.update();
+    this.panel.update(workspace.settings(name), shown);
+  }
+}

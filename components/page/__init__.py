@@ -1,0 +1,1 @@
+"""The page's plumbing: what a tab declares, the messages, and their way through Gradio."""

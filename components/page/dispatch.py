@@ -1,0 +1,133 @@
+"""From the page's messages to the tabs' handlers, and back."""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import Any
+
+import msgspec
+
+from components.page import jobs, links, status
+from components.page import protocol as p
+from components.page.request import Request
+from components.page.tab import Tab
+from components.server import faults, files, store
+from components.tabs.drawn import inline
+from pipelines import limits
+from pipelines.errors import LabError
+from pipelines.images.pictures import open_picture
+from pipelines.networks.models import ASSETS
+
+
+class Dispatcher:
+    def __init__(self, tabs: Sequence[Tab]) -> None:
+        self._tabs = {tab.name: tab for tab in tabs}
+        described = [tab.info() for tab in tabs]
+        scripts = (path.read_bytes() for path in sorted((ASSETS / "js").rglob("*.js")))
+        self.manifest = p.Manifest(
+            hashlib.sha256(b"".join((*scripts, msgspec.json.encode(described)))).hexdigest()[:12],
+            described,
+            [p.Example(name, inline(store.picture(name).rgb(), side=104, quality=70)) for name in store.PHOTOS],
+            list(store.PAINTINGS),
+            links.VERSION,
+            limits.PICTURE_BYTES,
+            limits.ARCHIVE_BYTES,
+        )
+
+    def answer(self, text: str, accepted: Any) -> str:
+        """The one reply to a message of an `accepted` kind."""
+        id = ""
+        try:
+            envelope = msgspec.json.decode(text, type=p.Envelope)
+            id = envelope.id
+            if not isinstance(envelope.request, accepted):
+                raise TypeError(f"{type(envelope.request).__name__} came by the wrong way.")
+            return _encoded(p.Reply(id, self._value(envelope.request, envelope.owner)))
+        except Exception as error:
+            return _encoded(p.Reply(id, fault=_fault(error)))
+
+    def stream(self, text: str) -> Iterator[str]:
+        """The replies to a `Run`."""
+        id, state = "", None
+        try:
+            envelope = msgspec.json.decode(text, type=p.Envelope)
+            id, message = envelope.id, envelope.request
+            assert isinstance(message, p.Run)
+            tab = self._tabs[message.tab]
+            command = tab.commands[message.name]
+            request = _request(tab, message, envelope.owner, [*tab.inputs(command.info.output), *command.reads])
+            with closing(request):
+                for state in jobs.states(id, envelope.owner, lambda: command.handler(request)):
+                    yield _encoded(p.Reply(id, state, last=state.status in ("finished", "stopped")))
+        except Exception as error:
+            yield _encoded(p.Reply(id, state, _fault(error)))
+
+    def _value(self, message: p.Queued | p.Direct, owner: str) -> Any:
+        match message:
+            case p.OfTab():
+                return self._of_tab(message, owner)
+            case p.AddPicture(file):
+                return _add_picture(file, owner)
+            case p.Describe(token):
+                return _described(token)
+            case p.GetStatus():
+                return status.current(self.manifest.build)
+            case p.CheckTokens(tokens):
+                return [token for token in tokens if not store.has(token)]
+            case p.Recall(run):
+                return jobs.recall(run)
+            case p.Stop(run):
+                return jobs.stop(run)
+            case p.OpenLink(query):
+                return links.opened(query, self._tabs)
+            case p.ClearWork():
+                return store.forget(owner)
+
+    def _of_tab(self, message: p.OfTab, owner: str) -> Any:
+        tab = self._tabs[message.tab]
+        readable = tab.inputs(message.name) if isinstance(message, p.Query) else list(tab.specs)
+        with closing(_request(tab, message, owner, readable)) as request:
+            if isinstance(message, p.Export):
+                return p.Download(files.url(tab.downloads[message.name](request, files.new_folder())))
+            if isinstance(message, p.Receive):
+                return _checked(tab.uploads[message.name](request), tab)
+            handler = tab.outputs[message.name].handler if isinstance(message, p.Query) else tab.calls[message.name]
+            assert handler
+            return handler(request)
+
+
+def _request(tab: Tab, message: p.OfTab, owner: str, readable: Sequence[str]) -> Request:
+    if unknown := message.settings.keys() - tab.specs.keys():
+        raise KeyError(f"The {tab.name} tab has no setting {min(unknown)!r}.")
+    return Request(message, owner, {name: tab.specs[name] for name in readable})
+
+
+def _checked(changes: p.Changes, tab: Tab) -> p.Changes:
+    for name, value in msgspec.to_builtins(
+        changes.set | {name: [each] for name, each in changes.append.items()}
+    ).items():
+        tab.specs[name].check(value)
+    return changes
+
+
+def _add_picture(file: p.UploadedFile, owner: str) -> p.PictureInfo:
+    (path,) = files.adopt([(file.path, file.name)])
+    try:
+        return _described(store.put_picture(open_picture(path), owner))
+    except LabError:
+        files.discard([path])
+        raise
+
+
+def _described(token: str) -> p.PictureInfo:
+    picture = store.picture(token)
+    return p.PictureInfo(token, picture.path.name, picture.width, picture.height, inline(picture.rgb()))
+
+
+def _fault(error: Exception) -> p.Fault:
+    return p.Fault(faults.explain(error), error.token if isinstance(error, store.ExpiredError) else None)
+
+
+def _encoded(reply: p.Reply) -> str:
+    """Gradio warns of a value that looks as if it held a script."""
+    return msgspec.json.encode(reply).decode().replace("<", "\\u003c")

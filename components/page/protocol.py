@@ -1,0 +1,311 @@
+"""Every message between the page and the server, but for each tab's own results.
+
+assets/js/protocol.d.ts is made from these classes and the tabs': run `make types` after a change.
+"""
+
+from typing import Any, Literal
+
+from msgspec import Struct
+
+Lane = Literal["light", "model", "export", "job"]
+Values = dict[str, Any]  # settings, by name
+When = dict[str, list[str | bool]]  # it holds while each of these settings has one of its values
+
+
+class Tagged(Struct, tag_field="kind", tag=True, forbid_unknown_fields=True):
+    pass
+
+
+# What the page is told at its start
+
+
+class Range(Struct):
+    low: float
+    high: float
+    step: float
+
+
+class ControlInfo(Struct):
+    name: str
+    label: str
+    default: Any
+    widget: str  # one of ui/controls.js, one of the tab's own, or none
+    range: Range | None
+    options: list[tuple[str, str]]  # values and their titles
+    hint: str
+    when: When
+    outdates: list[str]  # the outputs that are made from it
+    separates: bool  # whether each of its values has results of its own
+    per_picture: bool
+    token: Literal["picture", "files"] | None  # what it stands for on the server, if anything
+    presets: dict[str, Values]  # other settings that choosing an option changes
+    then: str | None  # the command that a change runs, if there is a result to carry on from
+    mirror: tuple[str, str] | None  # the tab and setting whose value it takes
+
+
+class OutputInfo(Struct):
+    name: str
+    is_job: bool
+    lane: Lane
+    heavy_when: When | None  # when it needs the model lane all the same
+    when: When
+    per_picture: bool
+    uses: list[str]  # the jobs that it is made from
+    volatile: bool  # whether it is asked for again each time that its tab opens
+    reported: bool  # whether it goes into a report
+
+
+class CommandInfo(Struct):
+    name: str
+    output: str
+    continues: list[str]  # the jobs whose results it is given
+    interrupts: bool  # or else it waits for the running job
+    download: str | None  # that follows it
+
+
+class ControlNode(Tagged):
+    name: str
+
+
+class ButtonNode(Tagged):
+    """It does one of three things."""
+
+    label: str
+    when: When
+    edits: Values | None = None
+    command: str | None = None
+    action: str | None = None  # of the tab's script
+    primary: bool = False
+
+
+class StopNode(Tagged):
+    pass
+
+
+class UploadNode(Tagged):
+    name: str
+    label: str
+    when: When
+    many: bool
+    command: str | None  # that takes the files, in place of a handler of its own
+    needs: str | None  # a text setting that must be filled in first
+
+
+class DownloadNode(Tagged):
+    name: str
+    label: str
+    when: When
+    output: str
+
+
+class NoteNode(Tagged):
+    text: str
+    when: When
+
+
+class GroupNode(Tagged):
+    """A fold if it has a title, or else a row."""
+
+    title: str | None
+    when: When
+    children: "list[Node]"
+
+
+Node = ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode
+
+
+class TabInfo(Struct):
+    name: str
+    title: str
+    help: str
+    controls: list[ControlInfo]
+    outputs: list[OutputInfo]
+    commands: list[CommandInfo]
+    panel: list[Node]
+    downloads: list[DownloadNode]
+
+
+class Example(Struct):
+    token: str
+    thumbnail: str
+
+
+class Manifest(Struct):
+    build: str  # changes with the scripts and the tabs
+    tabs: list[TabInfo]
+    examples: list[Example]
+    paintings: list[str]
+    link_version: int
+    picture_bytes: int
+    upload_bytes: int
+
+
+# What the page asks through the queue
+
+
+class UploadedFile(Struct):
+    path: str  # where Gradio put it
+    name: str
+
+
+class Handle(Struct):
+    """A job's result as the page last saw it."""
+
+    run: str
+    revision: int
+
+
+class OfTab(Tagged):
+    tab: str
+    name: str  # of the output, command, upload, download or call
+    picture: str | None
+    settings: Values
+    uses: dict[str, Handle] = {}
+    argument: Any = None
+    files: list[UploadedFile] = []
+
+
+class Query(OfTab):
+    pass
+
+
+class Run(OfTab):
+    """The envelope's id becomes the run's."""
+
+
+class Receive(OfTab):
+    pass
+
+
+class Export(OfTab):
+    pass
+
+
+class AddPicture(Tagged):
+    file: UploadedFile
+
+
+# What it asks past the queue
+
+
+class Call(OfTab):
+    pass
+
+
+class GetStatus(Tagged):
+    pass
+
+
+class Describe(Tagged):
+    token: str
+
+
+class CheckTokens(Tagged):
+    tokens: list[str]
+
+
+class Recall(Tagged):
+    run: str
+
+
+class Stop(Tagged):
+    run: str
+
+
+class OpenLink(Tagged):
+    query: str
+
+
+class ClearWork(Tagged):
+    pass
+
+
+Queued = Query | Run | Receive | Export | AddPicture
+Direct = Call | GetStatus | Describe | CheckTokens | Recall | Stop | OpenLink | ClearWork
+
+
+class Envelope(Struct):
+    id: str
+    owner: str  # a secret of that browser tab's, under which its files are kept
+    request: Queued | Direct
+
+
+# The answers
+
+
+class PictureInfo(Struct):
+    token: str
+    name: str
+    width: int
+    height: int
+    src: str
+
+
+class JobState(Struct):
+    """Each holds all that there is so far, since the page may see only the last of several."""
+
+    status: Literal["waiting", "running", "finished", "stopped"] = "waiting"
+    data: Any = None
+    settings: Values = {}  # that made `data`, where they are not those of the request
+    revision: int = 0
+    done: float = 0
+    doing: str = ""
+    seconds: float = 0
+    seconds_left: float | None = None
+    place: int | None = None  # in line
+
+
+class Changes(Struct):
+    """To a tab's settings."""
+
+    set: Values = {}
+    append: Values = {}  # one more entry for each of these lists
+
+
+class Download(Struct):
+    url: str
+
+
+class Status(Struct):
+    instance: str  # changes when the server restarts
+    build: str
+    device: str
+    warming: bool
+    loading: str  # the model that is loading, and how far
+    failed: list[str]
+
+
+class Link(Struct):
+    tab: str | None
+    picture: str | None
+    settings: Values
+    notices: list[str]  # what could not be opened
+
+
+class Fault(Struct):
+    message: str
+    expired: str | None = None  # the token or run that the server no longer has
+
+
+class Reply(Struct):
+    id: str
+    value: Any = None
+    fault: Fault | None = None
+    last: bool = True
+
+
+ANSWERS: dict[type, Any] = {
+    Query: Any,
+    Run: JobState,
+    Receive: Changes,
+    Export: Download,
+    AddPicture: PictureInfo,
+    Call: Any,
+    GetStatus: Status,
+    Describe: PictureInfo,
+    CheckTokens: list[str],  # those that are gone
+    Recall: JobState,
+    Stop: None,
+    OpenLink: Link,
+    ClearWork: None,
+}

@@ -1,0 +1,1 @@
+"""A module for each tab, and what several of them share."""
