@@ -16,7 +16,7 @@ from pycocotools.coco import COCO
 from pycocotools.cocoeval import COCOeval
 from transformers import pipeline
 
-from benchmarks.driving import App, Visitor, chromium
+from benchmarks.driving import App
 from benchmarks.measuring import say, timed
 from pipelines import boxes, classes
 from pipelines.anchors import fitting, grid, labelling
@@ -24,20 +24,6 @@ from pipelines.detect.detr import REPO
 from training import datasets
 
 Found = list[dict[str, Any]]
-
-# From an input event to the end of the next frame. The page redraws within the event.
-SLIDER_TIMES = """async (slider) => {
-    const times = [], frame = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    for (let step = 1; step <= 60; step++) {
-        const value = ((step * 37) % 101) / 100, began = performance.now();
-        slider.value = value;
-        slider.dispatchEvent(new Event("input", { bubbles: true }));
-        await frame();
-        times.push(performance.now() - began);
-        await new Promise((done) => setTimeout(done, 30));
-    }
-    return times;
-}"""
 
 
 def average_precision(truth: dict[str, Any], found: Sequence[Found]) -> float:
@@ -94,7 +80,6 @@ def run(app: App, options: argparse.Namespace) -> None:
     ours(paths[0], model="owlvit")
     say("OWL-ViT, new picture", f"{timed(lambda: ours(paths[1], model='owlvit'))[1]:.2f} s")
     say("OWL-ViT, new prompt", f"{timed(lambda: ours(paths[1], model='owlvit', prompts='a red hat'))[1]:.2f} s")
-    sliders(app, seconds["DETR"])
     anchors()
 
 
@@ -114,24 +99,6 @@ def mosaics(truth: dict[str, Any], paths: list[Path], folder: Path) -> tuple[lis
         sheets.append(folder / f"mosaic-{number}.jpg")
         sheet.save(sheets[-1], quality=95)
     return sheets, truth | {"images": [{"id": number} for number in range(len(sheets))], "annotations": notes}
-
-
-def sliders(app: App, detector_seconds: float) -> None:
-    with chromium() as browser:
-        visitor = Visitor(browser, f"{app.url}?tab=detect&picture=orchestra")
-        visitor.open("Detect")
-        visitor.fill("Score threshold", 0.01)
-        visitor.page.wait_for_selector(".js-plotly-plot")
-        asked, shown = len(visitor.requests), visitor.stat("before")
-        times = visitor.control("NMS IoU threshold").evaluate(SLIDER_TIMES)
-        say(
-            f"Slider to painted overlay, {shown:.0f} candidates shown",
-            f"median {median(times):.0f} ms, worst {max(times):.0f} ms",
-        )
-        say(
-            "Against rerunning DETR",
-            f"{1000 * detector_seconds / median(times):.0f} times; {len(visitor.requests) - asked} requests",
-        )
 
 
 def anchors() -> None:

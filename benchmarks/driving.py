@@ -120,7 +120,7 @@ class Visitor:
             viewport={"width": width, "height": height}, permissions=["clipboard-read", "clipboard-write"], **options
         )
         self.page = self.context.new_page()
-        self.page.set_default_timeout(90_000)
+        self.page.set_default_timeout(int(os.environ.get("PW_T", 90_000)))
         self.errors: list[str] = []
         self.requests: list[str] = []
         self.page.on("console", lambda message: self.errors.append(message.text) if message.type == "error" else None)
@@ -136,6 +136,10 @@ class Visitor:
         """Evaluate JavaScript in which `session` is the page's own."""
         module = "import(new URL('visionlab/js/main.js', location.href))"
         return self.page.evaluate(f"{module}.then(({{ session }}) => {expression})")
+
+    @property
+    def picture(self) -> dict[str, Any]:
+        return self.session("({ ...session.pictures.get(session.workspace.picture), src: null })")
 
     def settle(self) -> None:
         """Until the open tab shows the answer to its present settings."""
@@ -191,8 +195,10 @@ class Visitor:
         return path
 
     def reload(self) -> None:
+        earlier = len(self.errors)
         self.page.reload()
         self.settle()
+        self.errors[earlier:] = [error for error in self.errors[earlier:] if "visionlab/" in error]  # not cut streams
 
     def stat(self, name: str) -> float:
         return float(self.stage.locator(f"[data-stat={name}] b").inner_text().replace(",", "").rstrip("%"))

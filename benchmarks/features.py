@@ -21,10 +21,10 @@ PAINTING = ASSETS / "styles/church_at_auvers.jpg"
 
 # From a click to the end of the frame that shows the new gallery.
 GALLERY_TIME = """async (button) => {
-    const before = Lab.tabs.augment.data, began = performance.now();
+    const shown = () => document.querySelector(".lab-gallery img"), before = shown(), began = performance.now();
     button.click();
     do await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-    while (Lab.tabs.augment.data === before);
+    while (shown() === before);
     return performance.now() - began;
 }"""
 

@@ -90,14 +90,10 @@ def on_the_page(app: App, number: int, end: float) -> Counter[str]:
             time.sleep(3)
             ending = chance.choice(["stopped", "closed", "finished"])
             if ending == "stopped":
-                visitor.page.evaluate("Lab.tabs[Lab.active].stop()")
+                visitor.session("session.jobs.stop(session.workspace.tab)")
             if ending != "closed":
                 visitor.settle()
-            tally[
-                f"page job {ending}"
-                if visitor.page.evaluate("Lab.picture.width") == size[0] and not visitor.errors
-                else "WRONG"
-            ] += 1
+            tally[f"page job {ending}" if visitor.picture["width"] == size[0] and not visitor.errors else "WRONG"] += 1
             visitor.context.close()
     return tally
 

@@ -75,11 +75,11 @@ def on_the_page(app: App) -> None:
         visitor.button("Run").click()
         say("Page, first preview", f"{timed(next_preview)[1]:.2f} s")
         visitor.settle()
-        visitor.slider("Style weight").click(position={"x": 240, "y": 4})
+        visitor.control("Style weight").click(position={"x": 240, "y": 4})
         say("Page, slider release to a new picture", f"{timed(next_preview)[1]:.2f} s")
-        visitor.page.wait_for_function("Lab.tabs.style.running?.done > 0.5")
+        visitor.page.wait_for_function("document.querySelector('.lab-activity')?.ariaValueNow > 50")
         visitor.button("Stop").click()
         say(
             "Page, Stop in the last stage",
-            f"{timed(lambda: visitor.page.wait_for_function('!Lab.tabs.style.running'))[1]:.2f} s",
+            f"{timed(visitor.settle)[1]:.2f} s",
         )

@@ -5,22 +5,38 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from benchmarks import driving
 from pipelines.images.pictures import open_picture
 from pipelines.networks.models import ASSETS
+
+QUICK = (
+    "labels/", "test_archives", "test_pictures", "test_anchors", "test_suppression", "test_keeping", "test_protocol",
+    "test_scripts",
+)  # fmt: skip
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if any(name in item.nodeid.partition("::")[0] for name in QUICK):
+            item.add_marker("quick")
 
 
 @pytest.fixture(scope="session")
 def app():
     """The real app, with the real models."""
+    from benchmarks import driving  # here, so that the pipelines' tests need neither Playwright nor Gradio
+
     with driving.serve() as served:
         yield served
         assert "Traceback" not in served.log, served.log
 
 
 @pytest.fixture(scope="session")
-def browser():
-    with driving.chromium() as opened:
+def browser(dog, tmp_path_factory):
+    """Its camera shows the dog."""
+    from benchmarks import driving
+
+    dog.rgb(640).save(video := tmp_path_factory.mktemp("camera") / "dog.mjpeg", "JPEG")
+    with driving.chromium(video) as opened:
         yield opened
 
 

@@ -8,11 +8,13 @@ from pathlib import Path
 from typing import Any
 
 import gradio as gr
+from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
+from starlette.middleware.gzip import GZipMiddleware
 from starlette.responses import PlainTextResponse, Response
 from starlette.routing import Mount
 from starlette.staticfiles import StaticFiles
-from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pipelines import limits
 from pipelines.errors import LabError
@@ -59,6 +61,27 @@ class NoRelay:
         await answer(scope, receive, send)
 
 
+class QuickStart:
+    """Compresses the page's document, and has the first scripts fetched while Gradio's own load, not after them."""
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app, self._compressing = app, GZipMiddleware(app, compresslevel=4)
+        scripts = (path.relative_to(ASSETS).as_posix() for path in sorted((ASSETS / "js").rglob("*.js")))
+        first = (path for path in scripts if not re.match("js/(report|tabs/(?!augment))", path))
+        self._links = ", ".join(f"<{ASSETS_PATH}/{path}>; rel=modulepreload" for path in first)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async def send_with_links(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                MutableHeaders(scope=message).append("Link", self._links)
+            await send(message)
+
+        if scope.get("path") == "/":
+            await self._compressing(scope, receive, send_with_links)
+        else:
+            await self._app(scope, receive, send)
+
+
 class _Revalidated(StaticFiles):
     """A browser asks each time whether its copy still holds, so that it never mixes two releases' scripts."""
 
@@ -85,7 +108,7 @@ def launch(page: gr.Blocks, **options: Any) -> str:
     page.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
     defaults: dict[str, Any] = {
         "theme": THEME,
-        "head": _head(),
+        "head": _styles(),
         "favicon_path": ASSETS / "logo.svg",
         "footer_links": ["api"],
         "auth": login(),
@@ -96,7 +119,7 @@ def launch(page: gr.Blocks, **options: Any) -> str:
         "run_history": False,
         "enable_monitoring": False,
         "max_file_size": limits.ARCHIVE_BYTES,
-        "app_kwargs": {"middleware": [Middleware(NoRelay)], "routes": routes},
+        "app_kwargs": {"middleware": [Middleware(NoRelay), Middleware(QuickStart)], "routes": routes},
         "prevent_thread_lock": True,
         "quiet": True,
     }
@@ -104,9 +127,7 @@ def launch(page: gr.Blocks, **options: Any) -> str:
     return public or local
 
 
-def _head() -> str:
-    """The styles, and the scripts all at once, or each import would cost a round trip. Other tabs' come later."""
-    scripts = (path.relative_to(ASSETS).as_posix() for path in sorted((ASSETS / "js").rglob("*.js")))
-    first = (path for path in scripts if not re.match("js/(report|tabs/(?!augment))", path))
-    styles = (f'<link rel="stylesheet" href="{ASSETS_PATH}/css/{name}.css">' for name in ("stage", "page", "gradio"))
-    return "".join((*styles, *(f'<link rel="modulepreload" href="{ASSETS_PATH}/{path}">' for path in first)))
+def _styles() -> str:
+    return "".join(
+        f'<link rel="stylesheet" href="{ASSETS_PATH}/css/{name}.css">' for name in ("stage", "page", "gradio")
+    )

@@ -98,7 +98,7 @@ def build() -> Tab:
     tab.control("renamed", labels.RENAMED, labelled, fitted)
     with tab.row(in_label):
         tab.button("Detect", edits={"boxes": None, "label_files": ""})
-        tab.upload("boxes", "Upload", _receive_boxes, many=True)
+        tab.upload("boxes", "Upload boxes", _receive_boxes, many=True)
         tab.button("Clear", edits={"boxes": [], "label_files": ""})
     tab.control("levels", LEVELS, maps, labelled, when=on_maps, widget="lines")
     with tab.row(on_maps):

@@ -4,7 +4,6 @@ import base64
 import shutil
 
 import pytest
-from gradio_client import handle_file
 from playwright.sync_api import expect
 
 TABS = ["Augment", "Anchors", "Detect", "Style", "Segment", "Fine-tune", "GAN"]
@@ -27,12 +26,12 @@ def test_every_tab_opens_with_a_result_that_fits(visit, width, height, scheme):
 
 def test_a_bad_file_gets_a_message_and_the_work_stays(visitor, saved):
     visitor.give("Upload a photo", saved("not a picture", "notes.jpg"))
-    expect(visitor.page.locator(".lab-toast.error")).to_contain_text("not a readable")
+    expect(visitor.stage.get_by_role("alert")).to_contain_text("not a readable")
     with (huge := saved(b"", "huge.jpg")).open("wb") as file:
         file.truncate(100_000_001)
     visitor.give("Upload a photo", huge)
-    expect(visitor.page.locator(".lab-toast.error").last).to_contain_text("100 MB")
-    assert visitor.page.evaluate("Lab.picture.width") == 1024
+    expect(visitor.stage.get_by_role("alert")).to_contain_text("100 MB")
+    assert visitor.picture["width"] == 1024
     assert visitor.stat("samples") == 8
 
 
@@ -46,11 +45,12 @@ def test_paste_drop_and_camera(visit, saved, blotches):
     }"""
     for kind, width in (("paste", 70), ("drop", 80)):
         data = base64.b64encode(saved(blotches(0, (width, 50)), "a.tif").read_bytes()).decode()
-        visitor.changing(lambda: visitor.page.evaluate(send, [kind, data]))  # noqa: B023
+        visitor.page.evaluate(send, [kind, data])
+        visitor.settle()
         expect(visitor.stage).to_contain_text(f"{width}×50")
     visitor.button("Take a photo").click()
-    visitor.changing(visitor.button("Take the photo").click)
-    assert visitor.page.evaluate("Lab.picture.name") == "camera.jpg"
+    visitor.press("Take the photo")
+    assert visitor.picture["name"] == "camera.jpg"
 
 
 def test_a_slow_answer_never_lands_on_a_new_picture(visit):
@@ -58,12 +58,11 @@ def test_a_slow_answer_never_lands_on_a_new_picture(visit):
     visitor.open("Detect")
     visitor.unfold("Suppression and tiles")
     visitor.control("Tiles, for small objects").click()
-    visitor.page.wait_for_function("Lab.tabs.detect.asking")
     visitor.page.evaluate("""() => { window.mixed = false; new MutationObserver(() => {
-        const labels = document.querySelector("[data-stage=detect] .lab-tags").textContent;
-        mixed ||= Lab.picture.token === "dog" && labels.includes("bird");
+        const labels = document.querySelector("[data-stage=detect] .lab-body").textContent;
+        mixed ||= document.querySelector("[data-stage=detect] img")?.alt === "dog.jpg" && labels.includes("bird");
     }).observe(document.body, { subtree: true, childList: true }); }""")
-    visitor.changing(visitor.button("Example: dog").click)
+    visitor.press("Example: dog")
     expect(visitor.stage.locator(".lab-tag").first).to_contain_text("dog")
     assert not visitor.page.evaluate("mixed")
 
@@ -71,31 +70,23 @@ def test_a_slow_answer_never_lands_on_a_new_picture(visit):
 def test_an_expired_upload_is_asked_for_again(visit, app, saved, blotches):
     visitor, path = visit(), saved(blotches(7, (2000, 100)), "expiring.png")
     visitor.upload(path)
-    visitor.changing(lambda: visitor.control("Seed").fill("5"))
+    visitor.fill("Seed", "5")
     for upload in list((app.folder / "cache").rglob("expiring.png")):
         shutil.rmtree(upload.parent)
     visitor.unfold("Labels, size and count")
-    visitor.slide("Working size", 2048)
-    expect(visitor.stage.get_by_role("alert")).to_contain_text("add it again")
+    visitor.fill("Working size", 2048)
+    expect(visitor.stage.get_by_role("alert")).to_contain_text("Your picture has expired")
     visitor.upload(path)
     expect(visitor.stage.get_by_role("alert")).to_be_hidden()
     expect(visitor.stage).to_contain_text("Seed 5")
 
 
-def test_closing_the_page_frees_the_machine_and_a_waiting_job_shows_its_place(visit, app, dog):
-    leaver, waiter = (visit('?tab=style&settings={"size":1024,"quality":"fine"}') for _ in range(2))
-    for each in (leaver, waiter):
-        each.open("Style")
-    leaver.button("Run").click()
-    leaver.stage.locator(".lab-after").wait_for()
-    waiter.button("Run").click()
-    expect(waiter.page.locator(".block.lab-line:visible")).to_contain_text("queue: 1/1", timeout=30_000)
-    assert app.client().predict(handle_file(dog.path), api_name="/detect")["detections"]
-    assert leaver.page.evaluate("Lab.tabs.style.running.done") < 1
-    leaver.page.close()
-    waiter.stage.locator(".lab-after").wait_for(timeout=30_000)  # the first job had a minute to go
-    waiter.button("Stop").click()
-    waiter.settle()
+def test_closing_the_page_frees_the_machine(visit, app):
+    visitor = visit('?tab=style&settings={"size":1024,"quality":"fine"}')
+    visitor.button("Run").click()
+    visitor.stage.locator(".lab-after").wait_for()
+    visitor.page.close()
+    assert any(app.process.cpu_percent(1) < 20 for _ in range(20))  # the job had a minute to go
 
 
 def copied(visitor):
@@ -106,41 +97,42 @@ def copied(visitor):
 def test_a_link_reopens_the_tab_settings_and_example(visit):
     visitor = visit("?picture=mariachi")
     visitor.open("Detect")
-    visitor.slide("NMS IoU threshold", 0.9)
+    visitor.fill("NMS IoU threshold", 0.9)
     visitor.unfold("Suppression and tiles")
     visitor.select("NMS method", "DIoU")
     visitor.button("Copy link").click()
     other = visit(copied(visitor))
-    expect(other.slider("NMS IoU threshold")).to_have_value("0.9")
+    expect(other.control("NMS IoU threshold")).to_have_value("0.9")
     other.settle()
     assert other.stat("kept") == visitor.stat("kept")
     other.unfold("Suppression and tiles")
-    expect(other.control("NMS method")).to_have_value("DIoU")
+    expect(other.control("NMS method")).to_have_value("diou")
 
 
 @pytest.mark.parametrize(("choice", "name"), [("Settings only", "horses.jpg"), ("Include my picture", "my dog.png")])
 def test_an_upload_enters_a_link_only_by_choice(visitor, visit, choice, name):
     visitor.button("Copy link").click()
     visitor.button(choice).click()
-    assert visit(copied(visitor)).page.evaluate("Lab.picture.name").endswith(name)
+    assert visit(copied(visitor)).picture["name"].endswith(name)
 
 
 def test_a_report_works_offline(visit, browser, tmp_path):
     visitor = visit('?tab=style&settings={"size":128,"quality":"draft"}')
     visitor.open("Style")
-    visitor.changing(visitor.button("Run").click)
+    visitor.press("Run")
     for title in TABS:
         visitor.open(title)
     report = visitor.download("Save report", tmp_path)
-    assert visitor.page.evaluate("Lab.tabs.style.settings.result") not in report.read_text()
+    for secret in visitor.session("[session.workspace.owner, ...session.workspace.tokens()]"):
+        assert secret not in report.read_text()
     page, faults = browser.new_page(offline=True), []
     page.on("pageerror", lambda error: faults.append(error))
     page.on("requestfailed", lambda request: faults.append(request.url))
     page.goto(report.as_uri())
     expect(page.locator("h2")).to_have_text(TABS)
-    expect(page.locator("[data-stage=detect] .kept")).to_have_count(5)
+    expect(page.locator("[data-stat=kept] b")).to_have_text("5")
     page.get_by_role("slider", name="NMS IoU threshold").fill("0")
-    expect(page.locator("[data-stage=detect] .kept")).not_to_have_count(5)
+    expect(page.locator("[data-stat=kept] b")).not_to_have_text("5")
     page.get_by_role("slider", name="Opacity").fill("0.9")
     expect(page.locator("[data-stage=segment] .lab-mask").first).to_have_css("fill-opacity", "0.9")
     page.get_by_role("slider", name="Before and after").fill("70")

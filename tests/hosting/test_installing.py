@@ -13,11 +13,15 @@ from benchmarks.driving import ROOT, Visitor
 
 def test_a_wheel_runs_every_tab_from_another_folder(browser, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info"))
+    shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "node_modules"))
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source], check=True)
     assert {path.name for path in site.iterdir() if "dist-info" not in path.name} == {"bin", "visionlab"}
     installed = site / "visionlab/_app"
-    assert [p for p in ROOT.glob("pipelines/**/*.py") if not (installed / p.relative_to(ROOT)).exists()] == []
+    assert [
+        p
+        for p in (*ROOT.glob("pipelines/**/*.py"), *ROOT.glob("components/**/*.py"))
+        if not (installed / p.relative_to(ROOT)).exists()
+    ] == []
     with driving.serve(command=[str(site / "bin/visionlab")], PYTHONPATH=str(site)) as app:
         visitor = Visitor(browser, app.url)
         for title in ("Augment", "Anchors", "Detect", "Style", "Segment", "Fine-tune", "GAN"):

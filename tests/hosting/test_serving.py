@@ -22,10 +22,18 @@ def status(url, data=None):
         return error.code
 
 
+def log_in(visitor):
+    visitor.page.get_by_label("username").fill("ada")
+    visitor.page.get_by_label("password").fill("pass:word")
+    visitor.press("Login")
+
+
 def test_only_the_apps_own_files_are_served(app, saved):
-    (script,) = app.folder.glob("cache/*/static/page.js")
-    assert status(f"{app.url}gradio_api/file={script}") == 200
-    for target in (ROOT / "app.py", app.folder / "log", saved("secret", "secret.txt"), script.parent, app.url):
+    assert urllib.request.urlopen(f"{app.url}visionlab/js/main.js").headers.get_content_type() == "text/javascript"
+    assert {
+        status(f"{app.url}visionlab/{path}") for path in ("js/%2e%2e/weights/ssd.md", "js/%2e%2e/%2e%2e/app.py")
+    } == {404}
+    for target in (ROOT / "app.py", app.folder / "log", saved("secret", "secret.txt"), app.folder / "cache", app.url):
         assert status(f"{app.url}gradio_api/file={target}") == 403
     assert status(f"{app.url}monitoring/summary") in (403, 404)
     assert status(f"{app.url}gradio_api/run/generate", b'{"data": [1, 0]}') == 404
@@ -45,26 +53,32 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
         )
         (tmp_path / "nginx.conf").write_text(
             f"daemon off; master_process off; pid {tmp_path}/pid; events {{}} http {{ access_log off; {folders}"
-            f"server {{ listen 127.0.0.1:{port}; {location.replace('http://127.0.0.1:7860/', app.url)} }} }}"
+            f"server {{ listen 127.0.0.1:{port}; add_header X-Content-Type-Options nosniff; "
+            f"{location.replace('http://127.0.0.1:7860/', app.url)} }} }}"
         )
         nginx = subprocess.Popen(["nginx", "-e", "stderr", "-c", tmp_path / "nginx.conf"])
         try:
             driving.wait_for(url := f"http://127.0.0.1:{port}/lab/", nginx)
-            (script,) = app.folder.glob("cache/*/static/page.js")
-            assert {status(url + path) for path in ("config", "gradio_api/info", f"gradio_api/file={script}")} == {401}
+            assert {
+                status(url + path) for path in ("config", "gradio_api/info", f"gradio_api/file={app.folder}/log")
+            } == {401}
             assert {
                 status(f"{url}gradio_api/{path}", b"{}") for path in ("queue/join", "upload", "component_server")
             } == {401}
             visitor = Visitor(browser, url.rstrip("/"))
-            visitor.page.get_by_label("username").fill("ada")
-            visitor.page.get_by_label("password").fill("pass:word")
-            visitor.button("Login").click()
-            visitor.page.get_by_role("tab", name="Detect").wait_for()
+            log_in(visitor)
             visitor.upload(dog.path)
             visitor.open("Detect")
             visitor.page.wait_for_selector(".js-plotly-plot")
             assert "dog.jpg,dog" in visitor.download("CSV", tmp_path).read_text()
             assert [each for each in visitor.requests if not each.startswith((url.rstrip("/"), "data:", "blob:"))] == []
+            visitor.context.clear_cookies()
+            visitor.choose("SSD")
+            expect(visitor.stage.get_by_role("alert")).to_contain_text("login has lapsed")
+            visitor.button("Log in again").click()
+            log_in(visitor)
+            expect(visitor.stage.locator(".lab-tag")).to_contain_text("dog", timeout=60_000)
+            expect(visitor.control("SSD")).to_be_checked()
             visitor.context.close()
             client = Client(url, auth=("ada", "pass:word"), verbose=False, download_files=tmp_path)
             assert client.predict(handle_file(dog.path), api_name="/segment")[1] == {"18": "dog"}

@@ -23,24 +23,34 @@ def test_everything_works_in_forked_workers_and_no_slider_calls_one(browser, dog
         assert Image.open(
             client.predict(photo, handle_file(painting.path), size=128, quality="draft", api_name="/stylize")
         ).size == (128, 96)
-        archive = zipped({f"{n % 2}/{n}.png": blotches(n) for n in range(4)})
-        assert 0 <= client.predict(handle_file(archive), epochs=1, api_name="/finetune")[0]["accuracy"] <= 1
+        tints = {
+            f"{tint}/{n}.png": Image.blend(blotches(n), Image.new("RGB", (48, 32), tint), 0.8)
+            for tint in ("red", "blue")
+            for n in range(10)
+        }
+        assert (
+            client.predict(handle_file(zipped(tints)), epochs=2, backbone="resnet18", api_name="/finetune")[0][
+                "accuracy"
+            ]
+            == 1
+        )
         with pytest.raises(AppError, match="Type 1 to"):
             client.predict(photo, "owlvit", prompts=",", api_name="/detect")
 
         visitor = Visitor(browser, app.url + '?picture=dog&tab=style&settings={"size":128,"quality":"draft"}')
         visitor.open("Style")
-        visitor.changing(visitor.button("Run").click)
+        visitor.press("Run")
         visitor.open("GAN")
         calls = app.log.count("GPU call")
-        visitor.slide("Walk from A to B", 1)
-        visitor.slide("Samples", 64)
+        visitor.fill("Walk from A to B", 1)
+        visitor.fill("Samples", 64)
         visitor.open("Style")
-        visitor.changing(lambda: visitor.slider("Style weight").click(position={"x": 30, "y": 4}))
+        visitor.control("Style weight").click(position={"x": 30, "y": 4})
+        visitor.settle()
         visitor.open("Detect")
-        visitor.slide("NMS IoU threshold", 0.9)
+        visitor.fill("NMS IoU threshold", 0.9)
         visitor.open("Segment")
-        visitor.slide("Opacity", 1)
+        visitor.fill("Opacity", 1)
         assert app.log.count("GPU call") == calls > 8
         visitor.context.close()
         assert (visitor.errors, "Traceback" in app.log) == ([], False)

@@ -85,13 +85,16 @@ async function bundled(report) {
  * @param {string[]} included
  */
 function announce(session, text, included) {
-  const used = Object.keys(session.workspace.visited).filter((token) => session.pictures.has(token));
+  const { visited, uploads, manifest } = session.workspace;
+  const examples = manifest.examples.map(({ token }) => ({ token, name: `${token}.jpg` }));
+  const names = new Map([...uploads, ...examples].map(({ token, name }) => [token, name]));
+  const used = Object.keys(visited).filter((token) => names.has(token));
   if (used.every((token) => included.includes(token))) return toast(text);
   const pickOthers = () => {
     const boxes = used.map((token) =>
       h("input", { type: "checkbox", value: token, checked: included.includes(token) }),
     );
-    const rows = boxes.map((box) => h("label", { class: "lab-switch" }, box, session.pictures.get(box.value)?.name));
+    const rows = boxes.map((box) => h("label", { class: "lab-switch" }, box, names.get(box.value)));
     const chosen = () => boxes.filter(({ checked }) => checked).map(({ value }) => value);
     ask("Which pictures go in?", rows, { "Save this report": () => saveReport(session, chosen()) });
   };

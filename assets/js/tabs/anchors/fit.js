@@ -50,7 +50,11 @@ export function drawFit(stage, data) {
   const lists = [h("p", {}, h("small", {}, "Sizes"), sizes), h("p", {}, h("small", {}, "Ratios"), ratios)];
   put(parts.aside, card("Fitted anchors", figures, lists, !stage.host.isReport && buttons));
   stage.summary(
-    stat(count, `boxes in ${labels ? counted(labels.pictures, "picture") : "this picture"}`, "boxes"),
+    stat(
+      count,
+      `${count === 1 ? "box" : "boxes"} in ${labels ? counted(labels.pictures, "picture") : "this picture"}`,
+      "boxes",
+    ),
     stat(`${percent(before.coverage)} → ${percent(after.coverage)}`, "covered at IoU 0.5", "coverage"),
   );
   stage.footer(!labels && stage.hint("Upload a data set's labels to fit anchors to it"));
