@@ -1,6 +1,5 @@
 """Serving the page, with Gradio's sharing defaults changed to safe ones."""
 
-import mimetypes
 import os
 import re
 from importlib.resources import files as package_files
@@ -11,8 +10,9 @@ import gradio as gr
 from starlette.datastructures import MutableHeaders
 from starlette.middleware import Middleware
 from starlette.middleware.gzip import GZipMiddleware
+from starlette.requests import Request
 from starlette.responses import PlainTextResponse, Response
-from starlette.routing import Mount
+from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -82,13 +82,16 @@ class QuickStart:
             await self._app(scope, receive, send)
 
 
-class _Revalidated(StaticFiles):
-    """A browser asks each time whether its copy still holds, so that it never mixes two releases' scripts."""
+def _static_route(name: str, folder: Path) -> Route:
+    """Not a mount, which would look for the proxy's sub-path in addresses from which the proxy has taken it."""
+    files = StaticFiles(directory=folder)
 
-    def file_response(self, *args: Any, **kwargs: Any) -> Response:
-        response = super().file_response(*args, **kwargs)
-        response.headers["Cache-Control"] = "no-cache"
+    async def serve(request: Request) -> Response:
+        response = await files.get_response(request.path_params["path"], request.scope)
+        response.headers["Cache-Control"] = "no-cache"  # so that a browser never mixes two releases' scripts
         return response
+
+    return Route(f"/{ASSETS_PATH}/{name}/{{path:path}}", serve)
 
 
 def login() -> tuple[str, str] | None:
@@ -102,9 +105,8 @@ def login() -> tuple[str, str] | None:
 
 def launch(page: gr.Blocks, **options: Any) -> str:
     """Start serving, and return the address. `options` go to Gradio's `launch`."""
-    mimetypes.add_type("text/javascript", ".js")  # Windows' registry may say otherwise
     folders = {"js": ASSETS / "js", "css": ASSETS / "css", "plotly": Path(str(package_files("plotly")), "package_data")}
-    routes = [Mount(f"/{ASSETS_PATH}/{name}", _Revalidated(directory=folder)) for name, folder in folders.items()]
+    routes = [_static_route(name, folder) for name, folder in folders.items()]
     page.queue(max_size=limits.QUEUE_LENGTH, api_open=False)
     defaults: dict[str, Any] = {
         "theme": THEME,

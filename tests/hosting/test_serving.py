@@ -29,9 +29,10 @@ def log_in(visitor):
 
 
 def test_only_the_apps_own_files_are_served(app, saved):
-    assert urllib.request.urlopen(f"{app.url}visionlab/js/main.js").headers.get_content_type() == "text/javascript"
+    assert urllib.request.urlopen(f"{app.url}visionlab/js/main.js").headers.get_content_subtype() == "javascript"
     assert {
-        status(f"{app.url}visionlab/{path}") for path in ("js/%2e%2e/weights/ssd.md", "js/%2e%2e/%2e%2e/app.py")
+        status(f"{app.url}visionlab/{path}")
+        for path in ("js/%2e%2e/weights/ssd.md", "js/%2e%2e/%2e%2e/app.py", f"js/{ROOT}/app.py")
     } == {404}
     for target in (ROOT / "app.py", app.folder / "log", saved("secret", "secret.txt"), app.folder / "cache", app.url):
         assert status(f"{app.url}gradio_api/file={target}") == 403
