@@ -21,7 +21,7 @@ from components.server import files, launching, tuning
 from components.tabs import all_tabs
 from pipelines import catalogue
 from pipelines.errors import LabError
-from pipelines.networks import device
+from pipelines.networks import device, models
 
 
 def build() -> gr.Blocks:
@@ -44,8 +44,8 @@ def flags() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def greeting(address: str, options: argparse.Namespace, port: int | None) -> str:
-    if options.share:
+def greeting(address: str, options: argparse.Namespace, port: int | None, is_shared: bool) -> str:
+    if is_shared:
         reach = "Anyone with that link can use it"
     elif options.host in ("127.0.0.1", "localhost", "::1"):
         reach = "Only this machine can reach it; for colleagues, start it with --host 0.0.0.0 or --share"
@@ -58,7 +58,14 @@ def greeting(address: str, options: argparse.Namespace, port: int | None) -> str
         if launching.login()
         else f"Set {launching.LOGIN_VARIABLE}=name:password to ask for a login."
     )
-    return f"Vision Lab is running at {address} ({device.describe()}).\n{reach}. {guard}"
+    failed = "The public link could not be made." if options.share and not is_shared else ""
+    lines = (
+        f"Vision Lab is running at {address} ({device.describe()}).",
+        device.why_not_cuda,
+        failed,
+        f"{reach}. {guard}",
+    )
+    return "\n".join(filter(None, lines))
 
 
 def serve(options: argparse.Namespace) -> None:
@@ -69,12 +76,13 @@ def serve(options: argparse.Namespace) -> None:
         print("\n".join(faults) or "Every model is on this machine.")
         if options.prefetch:
             sys.exit(any(model.progress.state == "failed" for model in catalogue.DEFAULT))
+        models.Model.too_late = "On ZeroGPU a model can load only at launch, so the Space's owner must restart it."
     page = build()
     address = launching.launch(
         page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path
     )
     tuning.settle_collector()
-    print(greeting(address, options, page.server_port), flush=True)
+    print(greeting(address, options, page.server_port, bool(page.share_url)), flush=True)
     if not device.ZERO_GPU:
         threading.Thread(target=status.warm_up, daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed on the way out

@@ -25,9 +25,9 @@ from pipelines.anchors import grid, labelling
 from pipelines.boxes import Detections
 from pipelines.detect import detr, owlvit, ssd
 from pipelines.errors import LabError
-from pipelines.finetune import classifier, folders
-from pipelines.finetune.training import TuneSettings, fine_tune
-from pipelines.gan import points, sprites
+from pipelines.finetune import folders
+from pipelines.finetune.settings import TuneSettings
+from pipelines.finetune.training import fine_tune
 from pipelines.images import tensors
 from pipelines.images.pictures import open_picture
 from pipelines.networks import device, models, vgg
@@ -134,10 +134,7 @@ CHECKS = {
         lambda: tensors.as_bytes(inside.layers(PHOTO.rgb(), PHOTO.size, HORSES[:1])[-1].image), 0.1
     ),
     "FCN-8s": Check(lambda: comparison._fcn_probabilities(PHOTO.rgb())),
-    "Classify": Check(lambda: classifier.predict(classifier.imagenet(), PHOTO.rgb()).evidence),
     "Fine-tune": Check(tuned_chances),
-    "2-D GAN, 200 steps": Check(lambda: list(points.train(points.PointSettings(steps=200)))[-1].field, 0.15),
-    "DCGAN": Check(lambda: sprites.render(sprites.latents(64, 0)), 0.01),
 }
 
 

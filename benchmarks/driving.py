@@ -12,7 +12,7 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -47,14 +47,29 @@ class App:
         while self.process.cpu_percent(1) > 20:
             pass
 
+    def memory(self) -> float:
+        """Resident, in GB, with any process in which it reads labels."""
+        resident = self.process.memory_info().rss
+        with suppress(psutil.NoSuchProcess):
+            resident += sum(child.memory_info().rss for child in self.process.children())
+        return resident / 1e9
+
+    def disk(self) -> float:
+        """Of its uploads and results, in GB."""
+        sizes = []
+        for folder, _, names in os.walk(self.folder / "cache"):
+            with suppress(OSError):  # they expire meanwhile
+                sizes += [os.path.getsize(Path(folder, name)) for name in names]
+        return sum(sizes) / 1e9
+
     @contextmanager
     def peak_memory(self) -> Iterator[list[float]]:
         """The list's one number becomes the largest resident size meanwhile, in GB."""
         peak, over = [0.0], threading.Event()
 
         def watch() -> None:
-            while not over.wait(0.02):
-                peak[0] = max(peak[0], self.process.memory_info().rss / 1e9)
+            while not over.wait(0.05):
+                peak[0] = max(peak[0], self.memory())
 
         threading.Thread(target=watch, daemon=True).start()
         try:
@@ -120,7 +135,7 @@ class Visitor:
             viewport={"width": width, "height": height}, permissions=["clipboard-read", "clipboard-write"], **options
         )
         self.page = self.context.new_page()
-        self.page.set_default_timeout(int(os.environ.get("PW_T", 90_000)))
+        self.page.set_default_timeout(90_000)
         self.errors: list[str] = []
         self.requests: list[str] = []
         self.page.on("console", lambda message: self.errors.append(message.text) if message.type == "error" else None)
@@ -169,7 +184,9 @@ class Visitor:
         self.settle()
 
     def select(self, menu: str, option: str) -> None:
-        self.control(menu).select_option(label=option)
+        """The first option whose title starts so."""
+        title = self.control(menu).locator("option", has_text=re.compile(f"^{re.escape(option)}")).first
+        self.control(menu).select_option(title.get_attribute("value"))
         self.settle()
 
     def fill(self, label: str, value: str | float) -> None:

@@ -7,14 +7,13 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
-from statistics import median
 
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
 
 from benchmarks.driving import App, Visitor, chromium
-from benchmarks.measuring import say, timed
+from benchmarks.measuring import say
 from pipelines.networks.models import ASSETS
 
 BROWSERS, CLIENTS, THINKING = 4, 16, (4, 16)
@@ -98,33 +97,7 @@ def on_the_page(app: App, number: int, end: float) -> Counter[str]:
     return tally
 
 
-def beside_a_job(app: App) -> None:
-    client, chance = app.client(), random.Random(0)
-
-    def times() -> dict[str, float]:
-        def one(name: str) -> float:
-            return timed(partial(client.predict, handle_file(own_picture(app, 0, chance)[0]), api_name=name))[1]
-
-        return {name: median(one(name) for _ in range(5)) for name in ("/anchors", "/augment", "/detect")}
-
-    idle = times()
-    for name, files, given in (
-        ("/stylize", (ASSETS / "photos/cat.jpg", PAINTING), {"quality": "fine"}),
-        ("/finetune", (CLASSES,), {"depth": "all", "epochs": 40}),
-    ):
-        job = app.client().submit(*map(handle_file, files), api_name=name, **given)
-        time.sleep(4)
-        busy = times()
-        say(
-            f"Beside {name} (still running: {not job.done()})",
-            ", ".join(f"{n} {idle[n]:.2f} to {busy[n]:.2f} s" for n in idle),
-        )
-        job.cancel()
-        app.wait_until_idle()
-
-
 def run(app: App, options: argparse.Namespace) -> None:
-    beside_a_job(app)
     end = time.time() + 60 * options.minutes
     with ThreadPoolExecutor(BROWSERS + CLIENTS) as pool:
         visits = [
@@ -134,8 +107,7 @@ def run(app: App, options: argparse.Namespace) -> None:
         while time.time() < end:
             with app.peak_memory() as peak:
                 time.sleep(min(60, 60 * options.minutes))
-            disk = sum(path.stat().st_size for path in (app.folder / "cache").rglob("*") if path.is_file())
-            say("A minute", f"peak memory {peak[0]:.2f} GB, disk {disk / 1e6:.0f} MB")
+            say("A minute", f"peak memory {peak[0]:.2f} GB, disk {1000 * app.disk():.0f} MB")
     tally = sum((visit.result() for visit in visits), Counter[str]())
     say("Actions", f"{tally.total()} {dict(tally)}")
     say(

@@ -3,36 +3,42 @@
 import dataclasses
 import functools
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from inspect import Parameter
 from typing import Any
 
 import gradio as gr
 
 from components.page.protocol import Lane
-from components.server import faults, files, running
+from components.server import apart, faults, files, running
+from components.server.running import Needs
+from components.server.turns import visitor
 from pipelines.anchors.settings import AnchorSettings, at_pixel, pixel
 from pipelines.augment import exports, gallery, recipes
 from pipelines.augment.recipes import GallerySettings
 from pipelines.detect import detectors
 from pipelines.detect.detectors import DetectSettings
 from pipelines.errors import LabError
-from pipelines.finetune import classifier, folders
-from pipelines.finetune.training import TuneSettings, fine_tune
+from pipelines.finetune import classifier, folders, pace
+from pipelines.finetune.settings import TuneSettings
+from pipelines.finetune.training import fine_tune
 from pipelines.gan import sprites
 from pipelines.gan.sprites import SpriteSettings
 from pipelines.images import pictures
-from pipelines.images.pictures import open_picture
-from pipelines.labels import reading, writing
+from pipelines.images.pictures import Picture, open_picture
+from pipelines.labels import reading, tasks, writing
+from pipelines.labels.detections import as_records
 from pipelines.segment import settings as segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import SegmentSettings
 from pipelines.settings import Number, Spec, Switch, Text
 from pipelines.style.finishing import Finish
 from pipelines.style.settings import StyleSettings, size_spec
-from pipelines.style.transfer import transfer
+from pipelines.style.transfer import Pace, memory, transfer
 
 Upload = str | None
+Stream = Iterator[Needs | tuple[float, Any]]  # the share that is done, and what is sent
 _FROM_THE_PAGE = Number("", None, 0, 0, 1)  # type: ignore[arg-type]  # a default that depends on the other parameters
 
 
@@ -40,44 +46,47 @@ def augment(image: Upload, recipe: str, **given: Any) -> list[str]:
     """Seeded samples of a recipe, as PNG files. Without a count or a seed, the recipe's own apply, or 8 and 0."""
     parsed, stated = recipes.parse(recipe), {name: value for name, value in given.items() if value is not None}
     settings = dataclasses.replace(parsed.gallery or GallerySettings(), **stated)
-    original = gallery.Sample(open_picture(image).rgb(parsed.size if parsed.steps else None))
+    original = gallery.Sample(_picture(image).rgb(parsed.size if parsed.steps else None))
     return list(map(str, exports.save_pictures(gallery.samples(original, parsed.steps, settings), files.new_folder())))
 
 
 def anchors(image: Upload, x: float | None, y: float | None, **given: Any) -> dict[str, Any]:
     """The per-pixel grid's anchor count, and the normalised corners at one pixel (by default the middle)."""
-    settings, size = AnchorSettings(**given), pictures.check(image)
+    settings = AnchorSettings(**given)
+    with files.discarded_if_refused(image):
+        size = pictures.check(image)
     level = settings.per_pixel(size)
     return {"count": level.count, "boxes": at_pixel(level, pixel(size, x, y), settings.preset).tolist()}
 
 
 def detect(image: Upload, **given: Any) -> dict[str, Any]:
     """Boxes in pixels of the upright picture, best first. Without a score, the model's own default applies."""
-    settings, picture = DetectSettings(**given), open_picture(image)
+    settings, picture = DetectSettings(**given), _picture(image)
     return {
         "width": picture.width,
         "height": picture.height,
-        "detections": writing.as_records(detectors.detect(picture, settings)),
+        "detections": as_records(detectors.detect(picture, settings)),
     }
 
 
-def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) -> Iterator[str]:
+def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) -> Stream:
     """Streams JPEG previews, and last a PNG that carries its settings."""
-    settings, photo, folder = StyleSettings(**given), open_picture(content), files.new_folder()
-    paintings = [open_picture(style), *([open_picture(second_style)] if second_style else [])]
+    settings, photo, folder = StyleSettings(**given), _picture(content), files.new_folder()
+    paintings = [_picture(style), *([_picture(second_style)] if second_style else [])]
     finish = Finish(photo, settings)
+    yield Needs(memory(photo.size, settings), Pace.estimate(photo.size, settings))
     for number, frame in enumerate(transfer(photo, paintings, settings)):
         if frame.done == 1:
-            yield str(finish.save(frame.image, folder / "stylised.png"))
+            yield 1, str(finish.save(frame.image, folder / "stylised.png"))
         else:
             pictures.over_white(finish(frame.image)).save(path := folder / f"preview-{number}.jpg", quality=85)
-            yield str(path)
+            yield frame.done, str(path)
 
 
 def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
     """A palette PNG of class numbers at the picture's size, and the classes in it."""
     settings = SegmentSettings(**given)
-    masks = segmenting.segment(open_picture(image), settings)
+    masks = segmenting.segment(_picture(image), settings)
     labels = masks.labels(masks.instances())
     names = masks.present(labels)
     return str(save_labels(labels, names, files.new_folder())), {
@@ -87,20 +96,24 @@ def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
 
 def classify(image: Upload) -> dict[str, float]:
     """The five likeliest ImageNet classes."""
-    return dict(classifier.predict(classifier.imagenet(), open_picture(image).rgb()).probabilities[:5])
+    return dict(classifier.predict(classifier.imagenet(), _picture(image).rgb()).probabilities[:5])
 
 
-def finetune(archive: Upload, recipe: str, **given: Any) -> Iterator[tuple[dict[str, Any], str | None]]:
+def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
     """Streams progress, and last the accuracy on held-out pictures with the model file."""
     settings, steps = TuneSettings(**given), recipes.parse(recipe).steps
     if archive is None:
         raise LabError("No archive was given; add a zip of class folders.")
-    examples = folders.read(folders.Sources(archive), settings.seed)
+    with files.discarded_if_refused(archive):
+        count = folders.count(sources := folders.Sources(archive))
+        yield Needs(pace.memory(settings, count), pace.seconds(settings, count))
+        examples = folders.read(sources, settings.seed)
     for progress in fine_tune(examples, settings, steps):
         latest = {"epoch": len(progress.epochs), "accuracy": progress.epochs[-1].accuracy} if progress.epochs else {}
-        yield {"doing": progress.doing, "done": progress.done, "skipped": examples.notes, **latest}, None
+        report = {"doing": progress.doing, "done": progress.done, "skipped": examples.notes, **latest}
+        yield progress.done, (report, None)
     model = progress.classifier(settings.backbone, examples.classes).save(files.new_folder() / "model.safetensors")
-    yield {"accuracy": progress.epochs[-1].accuracy}, str(model)
+    yield 1, ({"accuracy": progress.epochs[-1].accuracy}, str(model))
 
 
 def generate(**given: Any) -> str:
@@ -115,16 +128,22 @@ def labels(archive: Upload, format: str, size: str, masks: str) -> tuple[str, di
     if archive is None:
         raise LabError("No labels were given; add a label file or a zip.")
     writing.FORMAT.check(format), writing.MASK_FORM.check(masks)
-    dataset = reading.in_pixels(reading.read_labels([archive], reading.parse_size(reading.SIZE.check(size or ""))))
-    counts = dataset.class_counts()
-    return str(writing.save(dataset, format, files.new_folder(), mask_form=masks)), {
-        "pictures": len(dataset.images),
-        "boxes": sum(counts.values()),
-        "classes": counts,
-        "notes": [*dataset.notes, *writing.left_out(dataset, format)],
-        "formats": dataset.formats,
-        "splits": dataset.split_counts(),
+    typed_size = reading.parse_size(reading.SIZE.check(size or ""))
+    with files.discarded_if_refused(archive):
+        summary, path = apart.run(tasks.convert, [archive], typed_size, {}, format, masks, files.new_folder())
+    return str(path), {
+        "pictures": summary.pictures,
+        "boxes": sum(summary.classes.values()),
+        "classes": summary.classes,
+        "notes": summary.notes,
+        "formats": summary.formats,
+        "splits": summary.splits,
     }
+
+
+def _picture(upload: Upload) -> Picture:
+    with files.discarded_if_refused(upload):
+        return open_picture(upload)
 
 
 def build() -> None:
@@ -138,7 +157,7 @@ def build() -> None:
     with gr.Group(visible=False):
         _publish(
             augment,
-            "export",
+            "model",
             {**image, "recipe": recipe, "count": _FROM_THE_PAGE, "seed": _FROM_THE_PAGE},
             [gr.File(file_count="multiple")],
         )
@@ -149,39 +168,55 @@ def build() -> None:
         _publish(classify, "model", {**image}, [gr.Label()])
         _publish(finetune, "job", tuning, [gr.JSON(), gr.File()])
         _publish(generate, "model", {**SpriteSettings.specs()}, [gr.File()])
-        _publish(labels, "export", converting, [gr.File(), gr.JSON()])
+        _publish(labels, "model", converting, [gr.File(), gr.JSON()])
 
 
 def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec | None], outputs: list[Any]) -> None:
-    def call(*values: Any) -> Any:
+    @contextmanager
+    def serving(request: gr.Request, values: Sequence[Any]) -> Iterator[dict[str, Any]]:
+        given = dict(zip(specs, values, strict=True))
+        visitor.set(f"client {request.session_hash}")
         try:
-            return function(**dict(zip(specs, values, strict=True)))
+            with files.in_use(given[name] for name, spec in specs.items() if spec is None and given[name]):
+                yield given
         except Exception as error:
             raise gr.Error(faults.explain(error), print_exception=False) from None
 
-    def stream(*values: Any) -> Iterator[Any]:
-        try:
-            with closing(running.in_background(functools.partial(call, *values))) as steps:
-                yield from steps
-        except Exception as error:
-            raise gr.Error(faults.explain(error), print_exception=False) from None
+    def call(request: gr.Request, *values: Any) -> Any:
+        with serving(request, values) as given:
+            return function(**given)
+
+    def stream(request: gr.Request, *values: Any) -> Iterator[Any]:
+        with (
+            serving(request, values) as given,
+            closing(running.job(functools.partial(function, **given), done=lambda step: step[0])) as reports,
+        ):
+            for report in reports:
+                _tell(report)
+                if isinstance(report, running.Timed):
+                    yield report.step[1]
 
     endpoint: Any = stream if inspect.isgeneratorfunction(function) else call
     required = ("image", "content", "style", "archive")
+    defaults = {name: spec and spec.default for name, spec in specs.items() if name not in required}
     endpoint.__signature__ = inspect.Signature(
         [
-            inspect.Parameter(
-                name,
-                inspect.Parameter.POSITIONAL_OR_KEYWORD,
-                default=inspect.Parameter.empty if name in required else spec and spec.default,
-            )
-            for name, spec in specs.items()
+            Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=defaults.get(name, Parameter.empty))
+            for name in ("request", *specs)
         ]
     )
     inputs = [_carrier(name, spec) for name, spec in specs.items()]
     gr.Button().click(
         endpoint, inputs, outputs, api_name=function.__name__, api_description=function.__doc__, **running.lane(lane)
     )
+
+
+def _tell(report: running.Waiting | running.Timed) -> None:
+    """A client reads this in its job's status."""
+    if isinstance(report, running.Waiting):
+        gr.Progress()(0, f"Number {report.place} in line, about {report.seconds or 0:.0f} s until it starts")
+    elif report.seconds is not None:
+        gr.Progress()(report.step[0], f"About {report.seconds:.0f} s left")
 
 
 def _carrier(name: str, spec: Spec | None) -> Any:

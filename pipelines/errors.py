@@ -9,5 +9,7 @@ class LabError(Exception):
 
 class MissingFileError(LabError):
     def __init__(self, path: Path) -> None:
-        super().__init__(f"There is no file named “{path.name}”.")
-        self.path = path
+        super().__init__(path)
+
+    def __str__(self) -> str:
+        return f"There is no file named “{self.args[0].name}”."

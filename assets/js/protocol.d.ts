@@ -288,6 +288,7 @@ export interface Manifest {
   link_version: number;
   picture_bytes: number;
   upload_bytes: number;
+  address: string | null;
 }
 
 export interface Misjudged {
@@ -486,6 +487,7 @@ export interface Status {
   instance: string;
   build: string;
   device: string;
+  why_not_cuda: string;
   warming: boolean;
   loading: string;
   failed: Array<string>;
@@ -737,6 +739,7 @@ export interface FinetuneTab {
   outputs: {
     model: OwnModel;
     classes: Classes;
+    estimates: Record<string, number>;
     predictions: Array<Classified>;
   };
   calls: Record<never, never>;

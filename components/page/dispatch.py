@@ -1,17 +1,20 @@
 """From the page's messages to the tabs' handlers, and back."""
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from functools import partial
 from typing import Any
 
 import msgspec
 
-from components.page import jobs, links, status
+from components.page import jobs, links, sharing, status
 from components.page import protocol as p
 from components.page.request import Request
 from components.page.tab import Tab
 from components.server import faults, files, store
+from components.server.turns import visitor
 from components.tabs.drawn import inline
 from pipelines import limits
 from pipelines.errors import LabError
@@ -32,6 +35,7 @@ class Dispatcher:
             links.VERSION,
             limits.PICTURE_BYTES,
             limits.ARCHIVE_BYTES,
+            f"https://huggingface.co/spaces/{space}" if (space := os.environ.get("SPACE_ID")) else None,
         )
 
     def answer(self, text: str, accepted: Any) -> str:
@@ -40,6 +44,7 @@ class Dispatcher:
         try:
             envelope = msgspec.json.decode(text, type=p.Envelope)
             id = envelope.id
+            visitor.set(envelope.owner)
             if not isinstance(envelope.request, accepted):
                 raise TypeError(f"{type(envelope.request).__name__} came by the wrong way.")
             return _encoded(p.Reply(id, self._value(envelope.request, envelope.owner)))
@@ -55,9 +60,12 @@ class Dispatcher:
             assert isinstance(message, p.Run)
             tab = self._tabs[message.tab]
             command = tab.commands[message.name]
-            request = _request(tab, message, envelope.owner, [*tab.inputs(command.info.output), *command.reads])
+            request = _request(tab, message, envelope.owner, tab.inputs(command.info.output))
+            visitor.set(envelope.owner)
+            start = partial(jobs.progress, partial(command.handler, request))
+            key = _example_key(tab, message)
             with closing(request):
-                for state in jobs.states(id, envelope.owner, lambda: command.handler(request)):
+                for state in jobs.states(id, envelope.owner, sharing.shared(key, start) if key else start()):
                     yield _encoded(p.Reply(id, state, last=state.status in ("finished", "stopped")))
         except Exception as error:
             yield _encoded(p.Reply(id, state, _fault(error)))
@@ -100,6 +108,20 @@ def _request(tab: Tab, message: p.OfTab, owner: str, readable: Sequence[str]) ->
     if unknown := message.settings.keys() - tab.specs.keys():
         raise KeyError(f"The {tab.name} tab has no setting {min(unknown)!r}.")
     return Request(message, owner, {name: tab.specs[name] for name in readable})
+
+
+def _example_key(tab: Tab, message: p.Run) -> bytes | None:
+    """Equal for equal runs that are made of shipped examples alone. A run on anything of a visitor's has none."""
+    inputs = tab.inputs(tab.commands[message.name].info.output)
+    settings = {name: message.settings.get(name, tab.controls[name].default) for name in inputs}
+    tokens = [message.picture, *(value for name, value in settings.items() if tab.controls[name].token)]
+    if (
+        message.files
+        or message.uses
+        or not all(isinstance(each, str) and store.is_example(each) for each in tokens if each)
+    ):
+        return None
+    return msgspec.json.encode([tab.name, message.name, message.picture, settings])
 
 
 def _checked(changes: p.Changes, tab: Tab) -> p.Changes:

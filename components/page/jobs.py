@@ -1,7 +1,7 @@
 """A command's run: its steps become the states that the page is sent, and the last is kept for after a reload."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
@@ -28,6 +28,18 @@ class Step:
     settings: Values = field(default_factory=dict)  # that made the result, where they are not the request's
 
 
+Steps = Iterator[Step | running.Needs]
+
+
+@dataclass(frozen=True)
+class Progress:
+    """All that a run has come to."""
+
+    state: JobState
+    artefact: object = None
+    size: int = 0
+
+
 _stopped: TTLCache[str, bool] = TTLCache(10_000, limits.FILE_SECONDS)
 
 
@@ -41,35 +53,53 @@ def recall(run: str) -> JobState:
     return state if state.status == "finished" else replace(state, status="stopped")
 
 
-def states(run: str, owner: str, steps: Callable[[], Iterator[Step]]) -> Iterator[JobState]:
-    job, began, size = store.Job(JobState("running")), time.perf_counter(), 0
-    if run not in _stopped:
-        yield job.state
-    with closing(running.in_background(steps)) as stream:
-        while run not in _stopped and (step := next(stream, None)):
-            seconds = time.perf_counter() - began
-            job.state = _advanced(job.state, step, seconds)
-            if step.artefact is not None:
-                job.artefacts[job.state.revision], size = step.artefact, step.size
-                job.artefacts.pop(job.state.revision - KEPT_REVISIONS, None)
-            if job.state.data is not None:
-                store.put(job, owner, limits.MB + size * len(job.artefacts), run)
+def progress(steps: Callable[[], Steps]) -> Generator[Progress, None, None]:
+    return _accumulated(running.job(steps, done=lambda step: step.done))
+
+
+def _accumulated(reports: Generator[running.Waiting | running.Timed, None, None]) -> Generator[Progress, None, None]:
+    last, began = Progress(JobState()), time.perf_counter()
+    with closing(reports):
+        for report in reports:
+            if isinstance(report, running.Waiting):
+                began = time.perf_counter()
+                yield Progress(replace(last.state, status="waiting", place=report.place, seconds_left=report.seconds))
+                continue
+            step: Step = report.step
+            state = JobState(
+                "running",
+                last.state.data if step.data is None else step.data,
+                step.settings or last.state.settings,
+                last.state.revision + (step.artefact is not None),
+                step.done,
+                step.doing,
+                time.perf_counter() - began,
+                report.seconds,
+            )
+            last = (
+                Progress(state, last.artefact, last.size)
+                if step.artefact is None
+                else Progress(state, step.artefact, step.size)
+            )
+            yield last
+
+
+def states(run: str, owner: str, stream: Generator[Progress, None, None]) -> Iterator[JobState]:
+    """One visitor's view of a run, until it ends or they stop it."""
+    job, size = store.Job(JobState("running")), 0
+
+    def keep(revisions: int) -> None:
+        job.artefacts = dict(list(job.artefacts.items())[-revisions:])
+        if job.state.data is not None:
+            store.put(job, owner, limits.MB + size * len(job.artefacts), run)
+
+    with closing(stream):
+        while run not in _stopped and (latest := next(stream, None)):
+            job.state, size = latest.state, latest.size
+            if latest.artefact is not None:
+                job.artefacts = job.artefacts | {latest.state.revision: latest.artefact}
+            keep(KEPT_REVISIONS)
             yield job.state
     job.state = replace(job.state, status="finished" if job.state.done >= 1 else "stopped", seconds_left=None)
-    job.artefacts = dict(list(job.artefacts.items())[-2:])
-    if job.state.data is not None:
-        store.put(job, owner, limits.MB + size * len(job.artefacts), run)
+    keep(KEPT_REVISIONS // 2)
     yield job.state
-
-
-def _advanced(state: JobState, step: Step, seconds: float) -> JobState:
-    return replace(
-        state,
-        data=state.data if step.data is None else step.data,
-        settings=step.settings or state.settings,
-        revision=state.revision + (step.artefact is not None),
-        done=step.done,
-        doing=step.doing,
-        seconds=seconds,
-        seconds_left=seconds * (1 - step.done) / step.done if step.done else None,
-    )

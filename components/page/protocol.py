@@ -138,6 +138,7 @@ class Manifest(Struct):
     link_version: int
     picture_bytes: int
     upload_bytes: int
+    address: str | None  # for links, where the page lies in a frame: only a Space's own page knows its visitor
 
 
 # What the page asks through the queue
@@ -270,6 +271,7 @@ class Status(Struct):
     instance: str  # changes when the server restarts
     build: str
     device: str
+    why_not_cuda: str
     warming: bool
     loading: str  # the model that is loading, and how far
     failed: list[str]

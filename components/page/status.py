@@ -9,6 +9,7 @@ from components.server import store
 from pipelines import catalogue
 from pipelines.detect.detectors import DetectSettings, candidates
 from pipelines.errors import LabError
+from pipelines.finetune import pace
 from pipelines.networks import device
 from pipelines.segment import objects
 from pipelines.style.settings import StyleSettings
@@ -19,12 +20,13 @@ _warming = threading.Lock()
 
 
 def warm_up() -> None:
-    """Have the opening example's results ready, and time this server for the Style tab's estimates."""
+    """Have the opening example's results ready, and time this server for the estimates."""
     photo, painting = store.picture(store.PHOTOS[0]), store.picture(next(iter(store.PAINTINGS)))
     with _warming, contextlib.suppress(LabError):  # the page shows which model failed, and its first use tries again
         catalogue.load(catalogue.DEFAULT)
         candidates(photo, DetectSettings())
         objects.segment(photo)
+        pace.calibrate()
         for _ in range(2):  # the first run also compiles kernels
             list(transfer(photo, [painting], StyleSettings(size=256, quality="draft")))
 
@@ -37,6 +39,7 @@ def current(build: str) -> Status:
         _INSTANCE,
         build,
         device.describe(),
+        device.why_not_cuda,
         _warming.locked(),
         f"{loading[-1].title} {loading[-1].progress.detail}".strip() + so_far if loading else "",
         [model.progress.detail for model in catalogue.DEFAULT if model.progress.state == "failed"],

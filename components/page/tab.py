@@ -9,7 +9,7 @@ from typing import Any, TypeVar, get_type_hints
 import msgspec
 
 from components.page import protocol as p
-from components.page.jobs import Step
+from components.page.jobs import Steps
 from components.page.request import Request
 from components.page.specs import ControlSpec, Data, Token
 from pipelines.networks.models import ASSETS
@@ -31,8 +31,7 @@ class Output:
 @dataclass(frozen=True)
 class Command:
     info: p.CommandInfo
-    handler: Callable[[Request], Iterator[Step]]
-    reads: Sequence[str] = ()  # settings beside its output's, on which no result depends
+    handler: Callable[[Request], Steps]
 
 
 class Tab:
@@ -78,15 +77,14 @@ class Tab:
         self,
         name: str,
         output: Output,
-        handler: Callable[[Request], Iterator[Step]],
+        handler: Callable[[Request], Steps],
         *,
         continues: Sequence[Output] = (),
         interrupts: bool = True,
         download: str | None = None,
-        reads: Sequence[str] = (),
     ) -> Command:
         info = p.CommandInfo(name, output.info.name, _names(continues), interrupts, download)
-        return _add(self.commands, name, Command(info, handler, reads))
+        return _add(self.commands, name, Command(info, handler))
 
     def control(
         self,

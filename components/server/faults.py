@@ -2,6 +2,9 @@
 
 import errno
 import logging
+import re
+
+import gradio as gr
 
 from pipelines.errors import LabError, MissingFileError
 from pipelines.networks import device
@@ -13,6 +16,8 @@ def explain(error: Exception) -> str:
         return "Your upload has expired on the server; add it again. Your settings are kept."
     if isinstance(error, LabError):
         return str(error)
+    if isinstance(error, gr.Error):  # which is how ZeroGPU tells of its quota, at times with a link in HTML
+        return re.sub("</?a\\b[^>]*>", "", str(error.message))
     if device.is_out_of_memory(error):
         with device.releasing_memory():
             error.__traceback__ = None  # its frames hold the tensors

@@ -10,33 +10,64 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 from urllib.parse import quote
 
-from pipelines import limits
-from pipelines.errors import MissingFileError
+from filelock import FileLock, Timeout
 
-SWEEP_SECONDS, GRACE_SECONDS = 10, 60
+from components.server.turns import visitor
+from pipelines import limits
+from pipelines.errors import LabError, MissingFileError
+
+SWEEP_SECONDS = 10
+GRACE_SECONDS = 30  # in which a file that has just come may be on its way to a handler
+PREFIX, LOCK, LOCKED = "visionlab-", "server.lock", "server.started"
+
+_owners: dict[str, str] = {}  # by the names of the folders in the root
+_in_use: Counter[str] = Counter()
+_counting = threading.Lock()
 
 
 @functools.cache
 def root() -> Path:
     """A new private folder, inside $GRADIO_TEMP_DIR if that is set, which Gradio then uses too."""
-    if parent := os.environ.get("GRADIO_TEMP_DIR"):
-        Path(parent).mkdir(parents=True, exist_ok=True)
-    folder = Path(tempfile.mkdtemp(prefix="visionlab-", dir=parent)).resolve()
+    parent = Path(os.environ.get("GRADIO_TEMP_DIR") or tempfile.gettempdir())
+    parent.mkdir(parents=True, exist_ok=True)
+    remove_abandoned(parent)
+    folder = Path(tempfile.mkdtemp(prefix=PREFIX, dir=parent)).resolve()
+    lock = FileLock(folder / LOCK, thread_local=False)
+    lock.acquire()  # which the system lets go of however the server ends
+    (folder / LOCKED).touch()
     os.environ["GRADIO_TEMP_DIR"] = str(folder)
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    atexit.register(lock.release)
     threading.Thread(target=_keep_sweeping, args=(folder,), daemon=True, name="sweeper").start()
     return folder
+
+
+def remove_abandoned(parent: Path) -> None:
+    """The folders of servers that were killed. A live one holds its folder's lock."""
+    for folder in parent.glob(f"{PREFIX}*"):
+        with contextlib.suppress(Timeout, OSError):  # it may be another user's
+            if (folder / LOCKED).is_file() and not folder.is_symlink():
+                with FileLock(folder / LOCK, timeout=0):
+                    (folder / LOCKED).unlink()
+                shutil.rmtree(folder)
 
 
 def new_folder(kind: Literal["result", "kept"] = "result") -> Path:
     """At a path that nobody can guess. A result is fetched at once, so it expires sooner."""
     (folder := root() / f"{kind}-{secrets.token_hex(16)}").mkdir()
+    _owners[folder.name] = visitor.get()
     return folder
+
+
+def url(path: Path) -> str:
+    """Relative to the page, so that it holds behind a proxy."""
+    return f"gradio_api/file={quote(path.as_posix())}"
 
 
 def adopt(uploads: Sequence[tuple[str, str]]) -> tuple[Path, ...]:
@@ -53,9 +84,82 @@ def adopt(uploads: Sequence[tuple[str, str]]) -> tuple[Path, ...]:
 
 def discard(paths: Iterable[str | Path]) -> None:
     """Delete the folders that these uploads or results lie in."""
-    for path in map(Path, paths):
-        if path.resolve().is_relative_to(root()) and path.resolve() != root():
-            shutil.rmtree(root() / path.resolve().relative_to(root()).parts[0], ignore_errors=True)
+    for name in _folders_of(paths):
+        shutil.rmtree(root() / name, ignore_errors=True)
+
+
+@contextlib.contextmanager
+def discarded_if_refused(path: str | None) -> Iterator[None]:
+    """For the API's uploads. Equal files share a path, so one goes only for a fault of its own."""
+    try:
+        yield
+    except LabError:
+        discard([path] if path else [])
+        raise
+
+
+@contextlib.contextmanager
+def in_use(paths: Iterable[str | Path]) -> Iterator[None]:
+    """These uploads are the present visitor's, and no sweep takes them meanwhile."""
+    names = _folders_of(paths)
+    _owners.update(dict.fromkeys(names, visitor.get()))
+    with _counting:
+        _in_use.update(names)
+    try:
+        yield
+    finally:
+        with _counting:
+            _in_use.__isub__(Counter(names))
+
+
+class _Entry(NamedTuple):
+    used: float
+    size: int
+    path: Path
+
+
+def sweep(folder: Path, capacity: int = limits.DISK_BYTES) -> None:
+    """Remove what has not been used for too long. Then, until the rest fits, the oldest of whoever has most."""
+    by_owner: dict[str | None, list[_Entry]] = defaultdict(list)
+    for name in list(_owners):
+        if not (folder / name).exists():
+            _owners.pop(name, None)
+    for entry in sorted(_entries(folder)):
+        life = limits.FILE_SECONDS if entry.path.name.startswith("kept-") else limits.DOWNLOAD_SECONDS
+        if not _removed(entry, life):
+            by_owner[_owners.get(entry.path.name)].append(entry)
+    while sum(entry.size for entries in by_owner.values() for entry in entries) > capacity:
+        heaviest = max(by_owner.values(), key=lambda entries: sum(entry.size for entry in entries))
+        oldest = next((entry for entry in heaviest if _removed(entry, GRACE_SECONDS)), None)
+        if oldest is None:
+            return  # the next sweep will do it, and nobody else pays meanwhile
+        heaviest.remove(oldest)
+
+
+def _entries(folder: Path) -> Iterator[_Entry]:
+    for path in folder.iterdir():
+        with contextlib.suppress(OSError):  # it may be moved or removed meanwhile
+            stats = [each.stat() for each in (path, *path.rglob("*"))]
+            if path.name not in (LOCK, LOCKED):
+                yield _Entry(max(stat.st_mtime for stat in stats), sum(stat.st_size for stat in stats), path)
+
+
+def _removed(entry: _Entry, older_than: float) -> bool:
+    if time.time() - entry.used <= older_than or entry.path.name in _in_use:
+        return False
+    shutil.rmtree(entry.path, ignore_errors=True) if entry.path.is_dir() else entry.path.unlink(missing_ok=True)
+    return True
+
+
+def _keep_sweeping(folder: Path) -> None:
+    while folder.is_dir():
+        sweep(folder)
+        time.sleep(SWEEP_SECONDS)
+
+
+def _folders_of(paths: Iterable[str | Path]) -> set[str]:
+    resolved = (Path(path).resolve() for path in paths)
+    return {path.relative_to(root()).parts[0] for path in resolved if root() in path.parents}
 
 
 def _received(path: str) -> Path:
@@ -64,29 +168,3 @@ def _received(path: str) -> Path:
     if found.parent.parent != root() or not re.fullmatch("[0-9a-f]+", found.parent.name) or not found.is_file():
         raise MissingFileError(found)
     return found
-
-
-def url(path: Path) -> str:
-    """Relative to the page, so that it holds behind a proxy."""
-    return f"gradio_api/file={quote(path.as_posix())}"
-
-
-def sweep(folder: Path, capacity: int = limits.DISK_BYTES) -> None:
-    """Remove what has not been used for too long, then the oldest of the rest until it fits."""
-    entries = []
-    for entry in folder.iterdir():
-        with contextlib.suppress(OSError):  # it may be moved or removed meanwhile
-            stats = [path.stat() for path in (entry, *entry.rglob("*"))]
-            entries.append((max(stat.st_mtime for stat in stats), sum(stat.st_size for stat in stats), entry))
-    total = sum(size for _, size, _ in entries)
-    for used, size, entry in sorted(entries):
-        life = limits.DOWNLOAD_SECONDS if entry.name.startswith("result-") else limits.FILE_SECONDS
-        if time.time() - used > (GRACE_SECONDS if total > capacity else life):
-            shutil.rmtree(entry, ignore_errors=True) if entry.is_dir() else entry.unlink(missing_ok=True)
-            total -= size
-
-
-def _keep_sweeping(folder: Path) -> None:
-    while folder.is_dir():
-        sweep(folder)
-        time.sleep(SWEEP_SECONDS)

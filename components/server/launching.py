@@ -16,6 +16,7 @@ from starlette.routing import Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from components.server import running
 from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.networks.models import ASSETS
@@ -123,6 +124,7 @@ def launch(page: gr.Blocks, **options: Any) -> str:
         "max_file_size": limits.ARCHIVE_BYTES,
         "app_kwargs": {"middleware": [Middleware(NoRelay), Middleware(QuickStart)], "routes": routes},
         "prevent_thread_lock": True,
+        "max_threads": sum(running.WORKERS.values()) + 20,  # the rest are for calls that skip the queue
         "quiet": True,
     }
     _, local, public = page.launch(**defaults | options)

@@ -13,7 +13,7 @@ from components.page import specs
 from components.page.protocol import Changes
 from components.page.request import Request
 from components.page.tab import Tab
-from components.server import store
+from components.server import apart, store
 from components.tabs import labels
 from components.tabs.drawn import Box, DrawnBox, Shape, as_box, as_rows, shapes
 from pipelines import classes
@@ -23,9 +23,10 @@ from pipelines.anchors.settings import LEVEL_PRESETS, THRESHOLD, AnchorSettings,
 from pipelines.boxes import Detections
 from pipelines.detect.detectors import DetectSettings, detect
 from pipelines.errors import LabError
-from pipelines.labels import reading, writing
+from pipelines.labels import reading, tasks, writing
+from pipelines.labels.detections import as_annotations, of_image
 from pipelines.labels.drawn import read_boxes
-from pipelines.labels.record import Dataset, LabelledImage
+from pipelines.labels.record import LabelledImage
 from pipelines.settings import Choice, Switch, Text
 
 VIEW = Choice("View", "pixel", {"pixel": "Pixel", "levels": "Multiscale", "label": "Label", "fit": "Fit"})
@@ -98,7 +99,7 @@ def build() -> Tab:
     tab.control("renamed", labels.RENAMED, labelled, fitted)
     with tab.row(in_label):
         tab.button("Detect", edits={"boxes": None, "label_files": ""})
-        tab.upload("boxes", "Upload boxes", _receive_boxes, many=True)
+        tab.upload("boxes", "Upload boxes", partial(labels.receive_for_picture, boxes=None), many=True)
         tab.button("Clear", edits={"boxes": [], "label_files": ""})
     tab.control("levels", LEVELS, maps, labelled, when=on_maps, widget="lines")
     with tab.row(on_maps):
@@ -106,7 +107,7 @@ def build() -> Tab:
             tab.button(f"{name} levels", edits={"levels": text, "preset": name.lower()})
     tab.control("preset", anchor_specs["preset"], at_point, maps, labelled, fitted)
     tab.control("data", specs.files("Uploaded data set"), fitted)
-    tab.upload("data", labels.UPLOAD, partial(labels.receive, setting="data"), many=True, when=in_fit)
+    tab.upload("data", labels.UPLOAD, _receive_data, many=True, when=in_fit)
     tab.control("yolo_size", reading.SIZE, fitted, when=in_fit, hint="640x480")
     with tab.fold("Convert the labels", in_fit), tab.row():
         for format, title in writing.FORMAT.options.items():
@@ -154,7 +155,7 @@ def _truth(request: Request) -> tuple[Detections, labels.Understood | None]:
     if request["boxes"] is not None:
         return read_boxes(as_rows(request["boxes"]), request.picture.size), understood
     if understood:
-        return own.images[0].detections() if own else Detections.of([], []), understood
+        return of_image(own.images[0]) if own else Detections.of([], []), understood
     return detect(request.picture, DetectSettings()), None
 
 
@@ -167,18 +168,21 @@ def _label(request: Request) -> Labelling:
     return Labelling(_levels(request), shapes(truth), layout.positives(matches, THRESHOLD.low), heat, understood)
 
 
-def _dataset(request: Request) -> Dataset:
-    return reading.in_pixels(labels.dataset(request["data"], reading.parse_size(request["yolo_size"])))
+def _measured(request: Request) -> tuple[tasks.Summary, np.ndarray]:
+    summary, sizes = labels.measure(store.paths(request["data"]), reading.parse_size(request["yolo_size"]))
+    if isinstance(sizes, LabError):
+        raise LabError(str(sizes))
+    return summary, sizes
 
 
 def _fits(request: Request) -> tuple[np.ndarray, fitting.Fit, fitting.Fit]:
     """The boxes' shapes, and how the typed anchors and the fitted ones cover them."""
     if request["data"]:
-        images = _dataset(request).images
+        sizes = _measured(request)[1]
     else:
-        images = [LabelledImage("", request.picture.size, writing.as_annotations(_truth(request)[0]))]
+        sizes = tasks.box_sizes([LabelledImage("", request.picture.size, as_annotations(_truth(request)[0]))])
     level, preset = request.settings(AnchorSettings).per_pixel((1, 1)), request["preset"]
-    boxes = fitting.box_shapes(images, preset)
+    boxes = fitting.box_shapes(sizes, preset)
     return boxes, fitting.assess(level, boxes, preset), fitting.improve(level, boxes, preset)
 
 
@@ -195,7 +199,7 @@ def _fit(request: Request) -> Fitted:
         for fit in fits
     )
     plotted = boxes[:: 1 + len(boxes) // PLOTTED_BOXES].astype(float).round(4).tolist()
-    understood = labels.understood(_dataset(request), labels.renamed(request)) if request["data"] else None
+    understood = labels.understood(_measured(request)[0], labels.renamed(request)) if request["data"] else None
     return Fitted(len(boxes), plotted, before, after, understood)
 
 
@@ -239,9 +243,10 @@ def _save(document: Any, request: Request, folder: Path) -> Path:
 def _convert(format: str, request: Request, folder: Path) -> Path:
     if not request["data"]:
         raise LabError("There are no labels to convert yet; upload some.")
-    with_pictures = reading.read_labels(store.paths(request["data"]), reading.parse_size(request["yolo_size"]))
-    return writing.save(reading.in_pixels(with_pictures).renamed(labels.renamed(request)), format, folder)
+    paths, size = store.paths(request["data"]), reading.parse_size(request["yolo_size"])
+    return apart.run(tasks.convert, paths, size, labels.renamed(request), format, writing.MASK_FORM.default, folder)[1]
 
 
-def _receive_boxes(request: Request) -> Changes:
-    return labels.receive(request, "label_files", boxes=None, any_name=False)
+def _receive_data(request: Request) -> Changes:
+    labels.measure(request.files.paths, reading.parse_size(request["yolo_size"]))
+    return Changes({"data": request.keep_files(), "renamed": {}})

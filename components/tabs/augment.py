@@ -174,7 +174,7 @@ def _save_recipe(request: Request, folder: Path) -> Path:
 
 
 def _receive_labels(request: Request) -> Changes:
-    return labels.receive(request, "label_files", labels="upload", any_name=False)
+    return labels.receive_for_picture(request, labels="upload")
 
 
 def _receive_recipe(request: Request) -> Changes:

@@ -5,7 +5,6 @@ import binascii
 import io
 import shutil
 import threading
-from collections.abc import Iterator
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
@@ -13,11 +12,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from components.page import specs
-from components.page.jobs import Step
+from components.page.jobs import Step, Steps
 from components.page.request import Request
 from components.page.tab import Tab
 from components.server import files, store
+from components.server.running import Needs
 from components.tabs.drawn import Box, Shape, shapes
+from pipelines import limits
 from pipelines.detect import detectors, exports, sliders, ssd
 from pipelines.detect.detectors import DETECTORS, DetectSettings
 from pipelines.errors import LabError
@@ -67,7 +68,7 @@ def build() -> Tab:
             tab.button("Start or stop the live camera (SSD)", action="toggleCamera")
         tab.call("camera_frame", _camera_frame)
         run_batch = tab.command("batch", batch, _run_batch, download="batch")
-        tab.upload("batch", "Detect in several pictures, as a zip", run_batch, many=True)
+        tab.upload("batch", "Detect in several pictures; get a zip", run_batch, many=True)
         tab.download("batch", "Download the last batch", batch, _save_batch)
     for kind, label in exports.FORMATS.items():
         tab.download(kind, label, found, partial(_export, kind))
@@ -92,8 +93,9 @@ def _export(kind: str, request: Request, folder: Path) -> Path:
     return exports.export(request.picture, _settings(request), request["hidden"], kind, folder)
 
 
-def _run_batch(request: Request) -> Iterator[Step]:
+def _run_batch(request: Request) -> Steps:
     paths = request.files.paths
+    yield Needs(200 * limits.MB, None)
     for count, skipped, archive in exports.export_many(paths, _settings(request), files.new_folder("kept")):
         if archive:
             token = store.put(store.Files((archive,)), request.owner)

@@ -1,27 +1,29 @@
 """The Fine-tune tab."""
 
+import dataclasses
 import json
 import shutil
-from collections.abc import Iterator
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from components.page import specs
-from components.page.jobs import Step
+from components.page.jobs import Step, Steps
 from components.page.protocol import Changes
 from components.page.request import Request
 from components.page.specs import Token, Upload
 from components.page.tab import Tab
 from components.server import store
+from components.server.running import Needs
 from components.tabs import augment, labels
 from components.tabs.drawn import inline
 from pipelines.augment import recipes
-from pipelines.finetune import classifier, evaluation, folders
+from pipelines.finetune import classifier, evaluation, folders, pace
 from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples, Sources
-from pipelines.finetune.training import Epoch, Progress, TuneSettings, fine_tune
+from pipelines.finetune.settings import DEPTHS, TuneSettings
+from pipelines.finetune.training import Epoch, Progress, fine_tune
 from pipelines.images.drawing import heat
 from pipelines.labels.record import class_name
 from pipelines.networks.models import ASSETS
@@ -82,14 +84,15 @@ def build() -> Tab:
     tab, tune = Tab("finetune", "Fine-tune"), TuneSettings.specs()
     model = tab.job("model", OwnModel, per_picture=False)
     classes = tab.query("classes", _classes, "model", per_picture=False)
+    estimates = tab.query("estimates", _estimates, "light", per_picture=False, volatile=True, reported=False)
     predictions = tab.query("predictions", _predictions, "model", uses=[model])
-    tab.control("archive", specs.files("Zip of class folders"), classes, model)
-    tab.control("added", Token("Class", [], list[Upload]), classes, model)
-    tab.control("renamed", labels.RENAMED, classes, model)
-    tab.control("left_out", specs.Data("Pictures left out", [], list[str]), classes, model)
+    tab.control("archive", specs.files("Zip of class folders"), classes, model, estimates)
+    tab.control("added", Token("Class", [], list[Upload]), classes, model, estimates)
+    tab.control("renamed", labels.RENAMED, classes, model, estimates)
+    tab.control("left_out", specs.Data("Pictures left out", [], list[str]), classes, model, estimates)
     tab.upload("archive", "Upload a zip of class folders", _receive_archive)
-    tab.control("depth", tune["depth"], model, widget="menu")
-    tab.control("epochs", tune["epochs"], model)
+    tab.control("depth", tune["depth"], model, estimates, widget="menu")
+    tab.control("epochs", tune["epochs"], model, estimates)
     with tab.row():
         tab.run_button("Train", tab.command("train", model, _train))
     with tab.fold("Add pictures class by class"):
@@ -98,7 +101,7 @@ def build() -> Tab:
         tab.button("Back to the example classes", edits=_no_classes())
     with tab.fold("Recipe"):
         for name in ("backbone", "rate", "seed", "augment", "scratch"):
-            tab.control(name, tune[name], model, widget="seed" if name == "seed" else None)
+            tab.control(name, tune[name], model, estimates, widget="seed" if name == "seed" else None)
         tab.control("recipe", augment.STEPS, model, when={"augment": True}, mirror=("augment", "steps"))
     tab.upload("model", "Open a saved model", tab.command("open", model, _open_model))
     tab.download("model", "Model", model, _save_model)
@@ -137,10 +140,18 @@ def _predictions(request: Request) -> list[Classified]:
     return [classified("ImageNet", classifier.imagenet(), 5), *own]
 
 
-def _train(request: Request) -> Iterator[Step]:
+def _estimates(request: Request) -> dict[str, float]:
+    """Seconds, for each depth."""
+    settings, pictures = request.settings(TuneSettings), folders.count(_sources(request))
+    return {depth: pace.seconds(dataclasses.replace(settings, depth=depth), pictures) for depth in DEPTHS}
+
+
+def _train(request: Request) -> Steps:
     settings, steps = request.settings(TuneSettings), recipes.parse(json.dumps(request["recipe"])).steps
+    sources = _sources(request)
+    yield Needs(pace.memory(settings, folders.count(sources)), pace.seconds(settings, folders.count(sources)))
     yield Step(0, "Reading the pictures")
-    examples, training = folders.read(_sources(request), settings.seed), None
+    examples, training = folders.read(sources, settings.seed), None
     for progress in fine_tune(examples, settings, steps):
         model, size = None, 0
         if progress.weights and (not training or len(training.epochs) < len(progress.epochs)):
@@ -164,7 +175,7 @@ def _training(examples: Examples, progress: Progress) -> Training:
     return Training(progress.epochs, (), len(progress.probabilities), confusion, mistakes, examples.notes)
 
 
-def _open_model(request: Request) -> Iterator[Step]:
+def _open_model(request: Request) -> Steps:
     (path,) = request.files.paths
     model = classifier.load(path)
     yield Step(

@@ -2,7 +2,6 @@
 
 import functools
 import json
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -10,10 +9,12 @@ import msgspec
 import torch
 from msgspec import Struct
 
-from components.page.jobs import Step
+from components.page.jobs import Step, Steps
 from components.page.request import Request
 from components.page.tab import Tab
+from components.server.running import Needs
 from components.tabs.drawn import inline
+from pipelines import limits
 from pipelines.cache import remembered
 from pipelines.gan import points, sprites
 from pipelines.gan.points import PointSettings
@@ -115,9 +116,10 @@ def _point_settings(request: Request) -> PointSettings:
     return request.settings(PointSettings, seed=request["points_seed"])
 
 
-def _train(request: Request) -> Iterator[Step]:
+def _train(request: Request) -> Steps:
     settings = _point_settings(request)
     history: list[Losses] = []
+    yield Needs(20 * limits.MB, None)
     for snapshot in points.train(settings):
         history = [*history, Losses(snapshot.step, *snapshot.losses)]
         learned = Learned(_rounded(snapshot.samples.T), _rounded(snapshot.field), snapshot.distance, history)

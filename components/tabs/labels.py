@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -10,12 +11,14 @@ from components.page import specs
 from components.page.protocol import Changes
 from components.page.request import Request
 from components.page.tab import Output, Tab
-from components.server import store
+from components.server import apart, store
 from pipelines import classes, limits
 from pipelines.cache import remembered
 from pipelines.errors import LabError
-from pipelines.labels import matching, reading
+from pipelines.images.pictures import Picture
+from pipelines.labels import matching, tasks
 from pipelines.labels.record import Dataset, Size, class_name
+from pipelines.labels.tasks import Summary
 
 UPLOAD = "Upload labels"
 LISTED_CLASSES = 200
@@ -47,13 +50,9 @@ def add_picture_labels(tab: Tab, *outdates: Output) -> None:
     tab.control("any_name", specs.Data("Labels of another name", False, bool), *outdates, per_picture=True)
 
 
-def receive(request: Request, setting: str, **others: object) -> Changes:
-    _read(request.files.paths, None)
-    return Changes({setting: request.keep_files(), "renamed": {}, **others})
-
-
-def dataset(token: str, size: Size | None = None) -> Dataset:
-    return _read(store.paths(token), size)
+def receive_for_picture(request: Request, **changes: object) -> Changes:
+    _of_picture(request.files.paths, request.picture, request.picture.path.name, False)
+    return Changes({"label_files": request.keep_files(), "any_name": False, "renamed": {}, **changes})
 
 
 def renamed(request: Request) -> dict[str, str]:
@@ -62,33 +61,33 @@ def renamed(request: Request) -> dict[str, str]:
 
 def of_picture(request: Request) -> tuple[Dataset | None, Understood]:
     """The open picture's labels if the upload has them, and what was understood of it."""
-    whole, picture, names = dataset(request["label_files"]), request.picture, renamed(request)
-    try:
-        own = matching.for_picture(whole, picture, request["any_name"])
-    except LabError as error:
-        may_be_renamed = isinstance(error, matching.OtherPictureError)
-        return None, replace(understood(whole, names), problem=str(error), may_be_renamed=may_be_renamed)
-    return own.renamed(names), understood(replace(whole, notes=own.notes), names)
+    paths, picture, names = store.paths(request["label_files"]), request.picture, renamed(request)
+    summary, own = _of_picture(paths, picture, picture.path.name, request["any_name"])
+    if isinstance(own, LabError):
+        may_be_renamed = isinstance(own, matching.OtherPictureError)
+        return None, replace(understood(summary, names), problem=str(own), may_be_renamed=may_be_renamed)
+    return own.renamed(names), understood(summary, names)
 
 
-def understood(labels: Dataset, names: Mapping[str, str]) -> Understood:
-    counts = labels.class_counts()
+def understood(summary: Summary, names: Mapping[str, str]) -> Understood:
     listed = [
         ClassCount(original, name := names.get(original, original), count, classes.colour(name))
-        for original, count in list(counts.items())[:LISTED_CLASSES]
+        for original, count in list(summary.classes.items())[:LISTED_CLASSES]
     ]
-    totals = len(labels.images), sum(counts.values())
+    boxes, unlisted = sum(summary.classes.values()), len(summary.classes) - len(listed)
     return Understood(
-        list(labels.formats), *totals, listed, len(counts) - len(listed), labels.split_counts(), list(labels.notes)
+        list(summary.formats), summary.pictures, boxes, listed, unlisted, summary.splits, list(summary.notes)
     )
 
 
-def _weight(labels: Dataset) -> int:
-    return 1000 * (1 + len(labels.images)) + sum(300 + len(each.mask or b"") for each in labels.annotations())
+@remembered(100)
+def _of_picture(
+    paths: tuple[Path, ...], picture: Picture, _name: str, any_name: bool
+) -> tuple[Summary, Dataset | LabError]:
+    """Pictures are equal by their bytes, so the name is given too."""
+    return apart.run(tasks.of_picture, paths, picture, any_name)
 
 
-@remembered(limits.RESULT_CACHE_BYTES, weigh=_weight)
-def _read(paths: tuple[Path, ...], size: Size | None) -> Dataset:
-    """Without the pictures, which would keep their zip open after it has expired."""
-    labels = reading.read_labels(paths, size)
-    return replace(labels, images=[replace(image, picture=None) for image in labels.images], pictures=())
+@remembered(100 * limits.MB, weigh=lambda result: limits.MB + getattr(result[1], "nbytes", 0))
+def measure(paths: tuple[Path, ...], size: Size | None) -> tuple[Summary, np.ndarray | LabError]:
+    return apart.run(tasks.measure, paths, size)

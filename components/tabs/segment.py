@@ -13,10 +13,9 @@ from components.server import store
 from components.tabs.detect import HIDDEN
 from components.tabs.drawn import Box, DrawnBox, as_rows, inline, shapes
 from pipelines import classes
-from pipelines.errors import LabError
 from pipelines.images import drawing, pictures
 from pipelines.labels import writing
-from pipelines.segment import comparison, exports, inside, label_maps, outlines, scoring
+from pipelines.segment import exports, label_maps, outlines, scoring, views
 from pipelines.segment.merging import Masks
 from pipelines.segment.settings import OverlayStyle, SegmentSettings, segment
 from pipelines.settings import Choice, Number
@@ -93,23 +92,28 @@ def build() -> Tab:
     return tab
 
 
+def _settings(request: Request) -> SegmentSettings:
+    return request.settings(SegmentSettings, boxes=as_rows(request["boxes"]))
+
+
 def _masks(request: Request) -> Masks:
-    return segment(request.picture, request.settings(SegmentSettings, boxes=as_rows(request["boxes"])))
+    return segment(request.picture, _settings(request))
 
 
 def _segmented(request: Request) -> Segmented:
-    view, masks = request["view"], _masks(request)
-    regions = _regions(masks, unmerged=view == "compare")
-    if view == "compare":
-        if not masks.background:
-            raise LabError("The comparison with FCN-8s is for the Objects model; choose that one.")
-        others = comparison.compare(request.picture, masks)
-        return Segmented(regions, others={name: _regions(each) for name, each in others.items() if each is not masks})
-    if view == "inside" and masks.proposals:
-        return Segmented(regions, layers=_layers(request, masks))
-    if view == "score" and request["truth"]:
-        return Segmented(regions, scores=_scores(request, masks))
-    return Segmented(regions)
+    if request["view"] == "compare":
+        (_, masks), *others = views.compared(request.picture, _settings(request)).items()
+        return Segmented(_regions(masks, unmerged=True), others={name: _regions(each) for name, each in others})
+    if request["view"] == "inside":
+        masks, layers = views.with_layers(request.picture, _settings(request), request["chosen"])
+        shown = [
+            LayerImage(each.name, each.shape, inline(each.image, "JPEG" if each.name == "input" else "PNG"))
+            for each in layers
+        ]
+        return Segmented(_regions(masks), layers=shown)
+    masks = _masks(request)
+    is_scored = request["view"] == "score" and request["truth"]
+    return Segmented(_regions(masks), scores=_scores(request, masks) if is_scored else None)
 
 
 def _regions(masks: Masks, unmerged: bool = False) -> list[Region]:
@@ -117,15 +121,6 @@ def _regions(masks: Masks, unmerged: bool = False) -> list[Region]:
     return [
         Region(each.box, each.label, each.score, each.colour, classes.nth_colour(index), *outline)
         for index, (each, outline) in enumerate(pairs)
-    ]
-
-
-def _layers(request: Request, masks: Masks) -> list[LayerImage]:
-    chosen = min(request["chosen"], len(masks.proposals) - 1)
-    proposal = masks.proposals[chosen : chosen + 1] if masks.background else None
-    return [
-        LayerImage(each.name, each.shape, inline(each.image, "JPEG" if each.name == "input" else "PNG"))
-        for each in inside.layers(request.picture.rgb(), masks.size, proposal)
     ]
 
 

@@ -1,26 +1,26 @@
 """The Style tab."""
 
 import functools
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from components.page.jobs import Step
+from components.page.jobs import Step, Steps
 from components.page.protocol import Changes
 from components.page.request import Request
 from components.page.specs import Token, Upload
 from components.page.tab import Tab
 from components.server import store
+from components.server.running import Needs
 from components.tabs.drawn import inline
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
 from pipelines.networks import device
 from pipelines.style.finishing import Finish
 from pipelines.style.settings import QUALITY, StyleSettings, size_spec
-from pipelines.style.transfer import Frame, Pace, transfer
+from pipelines.style.transfer import Frame, Pace, memory, transfer, transfer_each
 
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256
 
@@ -136,22 +136,23 @@ def _step(frame: Frame, finish: Finish, paintings: list[Painting]) -> Step:
     return Step(frame.done, data=shown, artefact=frame, size=size, settings=vars(frame.settings))
 
 
-def _paint(request: Request, start: Frame | None) -> Iterator[Step]:
+def _paint(request: Request, start: Frame | None) -> Steps:
     settings = request.settings(StyleSettings)
     finish, chosen = Finish(request.picture, settings), _chosen(request)
+    yield Needs(memory(request.picture.size, settings), Pace.estimate(request.picture.size, settings))
     for frame in transfer(request.picture, _paintings(request), settings, start):
         yield _step(frame, finish, chosen)
 
 
-def _run(request: Request) -> Iterator[Step]:
+def _run(request: Request) -> Steps:
     return _paint(request, None)
 
 
-def _carry_on(request: Request) -> Iterator[Step]:
+def _carry_on(request: Request) -> Steps:
     return _paint(request, request.artefact("painted", Frame))
 
 
-def _from_strip(request: Request) -> Iterator[Step]:
+def _from_strip(request: Request) -> Steps:
     frames = request.artefact("strip", Strip).frames
     start = next((frame for frame in frames if frame.settings.style_weight == request["style_weight"]), None)
     if start is None:
@@ -159,27 +160,27 @@ def _from_strip(request: Request) -> Iterator[Step]:
     return _paint(request, start)
 
 
-def _finish(request: Request) -> Iterator[Step]:
+def _finish(request: Request) -> Steps:
     """The same painting with other colours or in another region, which needs no new run."""
     frame = request.artefact("painted", Frame)
     settings = replace(frame.settings, keep_colours=request["keep_colours"], region=request["region"])
     yield _step(replace(frame, settings=settings, done=1), Finish(request.picture, settings), _chosen(request))
 
 
-def _strip(request: Request) -> Iterator[Step]:
+def _strip(request: Request) -> Steps:
     small = request.settings(StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft")
-    finish = Finish(request.picture, small)
+    runs = [replace(small, style_weight=weight) for weight in STRIP_WEIGHTS]
+    finish, each_takes = Finish(request.picture, small), Pace.estimate(request.picture.size, small)
+    yield Needs(memory(request.picture.size, small), each_takes and each_takes * len(runs))
     frames: tuple[Frame, ...] = ()
-    for index, weight in enumerate(STRIP_WEIGHTS):
-        for frame in transfer(request.picture, _paintings(request), replace(small, style_weight=weight)):
-            yield Step(
-                (index + frame.done) / (len(STRIP_WEIGHTS) + 0.01), f"Strength {index + 1} of {len(STRIP_WEIGHTS)}"
-            )
+    for frame in transfer_each(request.picture, _paintings(request), runs):
+        done, doing = (len(frames) + frame.done) / len(runs), f"Strength {len(frames) + 1} of {len(runs)}"
+        if frame.done < 1:
+            yield Step(done, doing)
+            continue
         frames += (frame,)
         shown = [Strength(each.settings.style_weight, inline(finish(each.image))) for each in frames]
-        yield Step(
-            len(frames) / len(STRIP_WEIGHTS), data=shown, artefact=Strip(frames), size=4 * STRIP_SIZE**2 * len(frames)
-        )
+        yield Step(done, doing, shown, Strip(frames), size=4 * STRIP_SIZE**2 * len(frames))
 
 
 def _save(request: Request, folder: Path) -> Path:

@@ -4,15 +4,11 @@ A box is covered if some anchor, centred on it, has an IoU of at least 0.5. Posi
 as it may be on the per-pixel grid.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from pipelines.anchors import grid
-from pipelines.errors import LabError
-from pipelines.labels.record import LabelledImage
-from pipelines.settings import quote
 
 COVERED = 0.5
 ROUNDS, POPULATION, ELITE = 30, 96, 12
@@ -31,19 +27,9 @@ class Fit:
         return {**numbers, "shapes": shapes, "coverage": self.coverage, "mean_iou": self.mean_iou}
 
 
-def box_shapes(images: Sequence[LabelledImage], preset: str) -> np.ndarray:
-    """(N, 2) widths and heights in the preset's units: d2l measures both against the picture's height."""
-    corners, units = [], []
-    for image in images:
-        if boxes := [annotation.box for annotation in image.objects]:
-            if image.size is None:
-                raise LabError(f"The labels don't say how large {quote(image.file)} is; add it, or type the size.")
-            corners += boxes
-            units += [(image.size[1] if preset == "d2l" else image.size[0], image.size[1])] * len(boxes)
-    if not corners:
-        raise LabError("The labels hold no boxes to fit anchors to.")
-    starts, ends = np.hsplit(np.array(corners), 2)
-    return ((ends - starts) / units).astype(np.float32)
+def box_shapes(sizes: np.ndarray, preset: str) -> np.ndarray:
+    """From (N, 4) sizes of boxes and their pictures, in the preset's units: d2l measures against the height alone."""
+    return sizes[:, :2] / sizes[:, [3, 3] if preset == "d2l" else [2, 3]]
 
 
 def assess(level: grid.Level, shapes: np.ndarray, preset: str) -> Fit:

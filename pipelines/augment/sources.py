@@ -8,7 +8,8 @@ from pipelines.augment.gallery import Sample
 from pipelines.augment.targets import Targets
 from pipelines.detect.detectors import DetectSettings, detect
 from pipelines.images.pictures import Picture
-from pipelines.labels import geometry, masks, writing
+from pipelines.labels import geometry, masks
+from pipelines.labels.detections import as_annotations, model_labelled
 from pipelines.labels.record import Dataset, LabelledImage
 from pipelines.segment import objects
 from pipelines.settings import Choice
@@ -29,8 +30,8 @@ def model_labels(picture: Picture, side: int, with_masks: bool) -> Dataset:
         found, instances = segmented.proposals, segmented.instances(picture.rgb(side).size)
     else:
         found, instances = detect(picture, DetectSettings()), None
-    image = LabelledImage(picture.path.name, picture.size, writing.as_annotations(found, instances))
-    return writing.model_labelled([image], found)
+    image = LabelledImage(picture.path.name, picture.size, as_annotations(found, instances))
+    return model_labelled([image], found)
 
 
 def source(picture: Picture, side: int, labels: Dataset | None = None) -> Source:

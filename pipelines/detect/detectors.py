@@ -1,6 +1,6 @@
 """Three detectors behind one interface. The network runs once per picture; thresholds come afterwards."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +12,11 @@ from pipelines.boxes import Detections
 from pipelines.cache import remembered
 from pipelines.detect import detr, owlvit, ssd, suppression, tiling
 from pipelines.images.pictures import Picture
-from pipelines.networks import device
+from pipelines.networks import device, gpu_calls
 from pipelines.networks.models import Model
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
+
+VIEW_SECONDS = 0.2  # of a GPU for one pass of any detector, with room to spare
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,12 @@ class Detector:
     preloaded: bool = True  # or else loaded on first use
 
 
-@device.on_gpu(seconds=10)
+@gpu_calls.on_gpu(seconds=lambda images, _: VIEW_SECONDS * len(images))
 def _run_detr(images: Sequence[Image.Image], short_side: int | None) -> list[Detections]:
     return [detr.detect(image, short_side) for image in images]
 
 
-@device.on_gpu(seconds=10)
+@gpu_calls.on_gpu(seconds=lambda images: VIEW_SECONDS * len(images))
 def _run_ssd(images: Sequence[Image.Image]) -> list[Detections]:
     return [ssd.detect(image) for image in images]
 
@@ -61,7 +63,7 @@ def _find_by_owlvit(search: Search) -> list[Detections]:
     return [owlvit.score(patches, queries, search.prompts) for patches in views]
 
 
-@remembered(100 * limits.MB, weigh=lambda views: sum(patches.embeddings.nbytes for patches in views))
+@remembered(100 * limits.MB, weigh=lambda views: sum(patches.embeddings.nbytes for patches in views), portable=True)
 def _patches(picture: Picture, tiles: bool, _: torch.device) -> list[owlvit.Patches]:
     return owlvit.encode(tiling.views(picture, tiles))
 
@@ -97,6 +99,20 @@ def detect(picture: Picture, settings: DetectSettings) -> Detections:
     return _kept(candidates(picture, settings), settings)
 
 
+def detect_each(pictures: Sequence[Picture], settings: DetectSettings) -> Iterator[Detections]:
+    """In as few GPU calls as will each end in time."""
+    most = max((gpu_seconds(picture, settings.tiles) for picture in pictures), default=1)
+    at_once = max(1, int(gpu_calls.LONGEST_SECONDS / most))
+    for start in range(0, len(pictures), at_once):
+        yield from _detect_some(pictures[start : start + at_once], settings)
+
+
+@gpu_calls.one_call(lambda pictures, settings: sum(gpu_seconds(picture, settings.tiles) for picture in pictures))
+def _detect_some(pictures: Sequence[Picture], settings: DetectSettings) -> Iterator[Detections]:
+    for picture in pictures:
+        yield detect(picture, settings)
+
+
 def detect_frame(frame: Image.Image, settings: DetectSettings) -> Detections:
     """The SSD on a camera frame, which is not remembered."""
     return _kept(tiling.combine(_run_ssd([frame]), frame.size), settings)
@@ -106,15 +122,21 @@ def candidates(picture: Picture, settings: DetectSettings, short_side: int | Non
     """Everything that the detector proposes, best first, before any threshold."""
     detector = DETECTORS[settings.model]
     prompts = owlvit.parse_prompts(settings.prompts) if detector.takes_prompts else ()
-    return _candidates(detector, Search(picture, settings.tiles, prompts, short_side), device.current())
+    return _candidates(settings.model, Search(picture, settings.tiles, prompts, short_side), device.current())
+
+
+def gpu_seconds(picture: Picture, tiles: bool) -> float:
+    return VIEW_SECONDS * (len(tiling.windows(picture.size)) if tiles else 1)
 
 
 def _kept(found: Detections, settings: DetectSettings) -> Detections:
     return suppression.survivors(found, settings.score, settings.iou, settings.method, settings.per_class)
 
 
-@remembered(500)
-def _candidates(detector: Detector, search: Search, _: torch.device) -> Detections:
+@remembered(500, portable=True)
+@gpu_calls.one_call(lambda _, search, __: gpu_seconds(search.picture, search.tiles))
+def _candidates(name: str, search: Search, _: torch.device) -> Detections:
+    detector = DETECTORS[name]
     for model in detector.models:
         model()
     return tiling.combine(detector.find(search), search.picture.size)

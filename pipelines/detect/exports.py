@@ -8,11 +8,12 @@ import torch
 
 from pipelines import limits
 from pipelines.boxes import Detections
-from pipelines.detect.detectors import DetectSettings, detect
+from pipelines.detect.detectors import DetectSettings, detect, detect_each
 from pipelines.errors import LabError
 from pipelines.images import drawing, pictures
 from pipelines.images.pictures import Picture, open_picture
 from pipelines.labels import writing
+from pipelines.labels.detections import as_annotations, model_labelled
 from pipelines.labels.formats import coco, table, yolo
 from pipelines.labels.record import Dataset, LabelledImage
 from pipelines.uploads import archives
@@ -46,13 +47,14 @@ def export_many(
     if not 1 <= len(paths) <= limits.BATCH_PICTURES:
         raise LabError(f"Choose 1 to {limits.BATCH_PICTURES} pictures at a time.")
     done, notes, names, archive = [], Notes(), writing.FileNames(), folder / "detections.zip"
-    for count, path in enumerate(map(Path, paths), 1):
+    opened = []
+    for path in map(Path, paths):
         try:
-            picture = open_picture(path)
+            opened.append(open_picture(path))
         except LabError as error:
             notes.skip(path.name, error)
-            continue
-        found, (name, data) = detect(picture, settings), _clean_copy(picture, names)
+    for count, (picture, found) in enumerate(zip(opened, detect_each(opened, settings), strict=True), 1):
+        name, data = _clean_copy(picture, names)
         done.append(_labelled(name, picture, found))
         preview = drawing.encoded(drawing.with_boxes(picture.rgb(None), found), "JPEG")
         archives.bundle(archive, [(f"images/{name}", data), (f"previews/{Path(name).stem}.jpg", preview)])
@@ -75,8 +77,8 @@ def _clean_copy(picture: Picture, names: writing.FileNames) -> tuple[str, bytes]
 
 
 def _labelled(file: str, picture: Picture, found: Detections) -> LabelledImage:
-    return LabelledImage(file, picture.size, writing.as_annotations(found))
+    return LabelledImage(file, picture.size, as_annotations(found))
 
 
 def _dataset(images: list[LabelledImage], found: Detections, settings: DetectSettings) -> Dataset:
-    return writing.model_labelled(images, found, dataclasses.asdict(settings))
+    return model_labelled(images, found, dataclasses.asdict(settings))

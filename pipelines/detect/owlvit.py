@@ -15,7 +15,7 @@ from pipelines import limits
 from pipelines.boxes import Detections, corners
 from pipelines.errors import LabError
 from pipelines.images import tensors
-from pipelines.networks import device, models
+from pipelines.networks import device, gpu_calls, models
 from pipelines.settings import quote
 
 REPO, SIDE, PROMPT_TOKENS = "google/owlvit-base-patch32", 768, 16
@@ -65,7 +65,7 @@ def parse_prompts(text: str) -> tuple[str, ...]:
     return prompts
 
 
-@device.on_gpu(seconds=10)
+@gpu_calls.on_gpu(seconds=lambda images: 0.2 * len(images))
 @torch.inference_mode()
 def encode(images: Sequence[Image.Image]) -> list[Patches]:
     owl, encoded = network(), []
@@ -84,7 +84,7 @@ def encode(images: Sequence[Image.Image]) -> list[Patches]:
     return encoded
 
 
-@device.on_gpu(seconds=5)
+@gpu_calls.on_gpu(seconds=0.2)
 @torch.inference_mode()
 def embed(prompts: Sequence[str]) -> Tensor:
     tokens = tokenizer()(list(prompts), padding=True, return_tensors="pt").to(device.current())

@@ -7,6 +7,7 @@ from PIL import Image, ImageOps
 from torch import Tensor, nn
 from torchvision.models import ResNet, ResNet18_Weights
 
+from pipelines import host
 from pipelines.images import tensors
 from pipelines.networks import device, models, resnet
 
@@ -40,5 +41,8 @@ def square(image: Image.Image) -> Tensor:
 @torch.no_grad()
 def through(stages: nn.Module, pictures: Tensor) -> Tensor:
     """(N, 3, H, W) bytes through some frozen stages."""
-    batches = pictures.split(256 if device.is_gpu() else 8)
-    return torch.cat([stages(device.place(tensors.normalise(batch.to(device.current()) / 255))) for batch in batches])
+    outputs = []
+    for batch in pictures.split(256 if device.is_gpu() else 8):
+        host.current.give_way()
+        outputs.append(stages(device.place(tensors.normalise(batch.to(device.current()) / 255))))
+    return torch.cat(outputs)

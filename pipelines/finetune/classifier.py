@@ -1,6 +1,5 @@
 """A classifier with its classes: predictions, class-activation maps, and its file."""
 
-import copy
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,7 +15,7 @@ from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
 from pipelines.images import tensors
-from pipelines.networks import device, models, resnet
+from pipelines.networks import gpu_calls, models, resnet
 from pipelines.settings import quote
 
 FORMAT, VERSION = "visionlab-classifier", "1"
@@ -73,12 +72,11 @@ def predict(classifier: Classifier, image: Image.Image) -> Prediction:
     )
 
 
-@device.on_gpu(seconds=5)
+@gpu_calls.on_cpu
 @torch.inference_mode()
 def _run(network: ResNet, pixels: Tensor) -> tuple[Tensor, Tensor]:
     """In full precision, so that the downloadable script gives the same figures."""
-    network = copy.deepcopy(network).to(device.current()) if device.is_gpu() else network
-    features = resnet.stages(network)(tensors.normalise(pixels[None].to(device.current()) / 255))
-    maps = F.conv2d(features, network.fc.weight[:, :, None, None], network.fc.bias)[0].cpu()
+    features = resnet.stages(network)(tensors.normalise(pixels[None] / 255))
+    maps = F.conv2d(features, network.fc.weight[:, :, None, None], network.fc.bias)[0]
     logits = maps.mean((1, 2))
     return logits.softmax(0), maps[logits.argmax()]

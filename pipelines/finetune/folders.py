@@ -88,6 +88,12 @@ def read(sources: Sources, seed: int) -> Examples:
 
 
 @remembered(20, key=str)
+def count(sources: Sources) -> int:
+    """The most pictures that `read` will give."""
+    return min(limits.TRAINING_PICTURES, sum(map(len, _files_by_class(sources, Notes()).values())))
+
+
+@remembered(20, key=str)
 def preview(sources: Sources) -> Preview:
     """It refuses a set in which nothing can be read."""
     notes = Notes()

@@ -7,12 +7,13 @@ import torchvision
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from pipelines import host
 from pipelines.finetune import backbones
 from pipelines.finetune.folders import Examples
 from pipelines.networks import device, resnet
 from pipelines.networks.seeding import Seeded
 
-BATCH, NEW_LAYER_FACTOR, WEIGHT_DECAY = 16, 10, 0.001
+NEW_LAYER_FACTOR, WEIGHT_DECAY = 10, 0.001
 
 
 class Learner:
@@ -28,6 +29,8 @@ class Learner:
         if not len(body):
             self._frozen.append(nn.AdaptiveAvgPool2d(1))
         self._trained = nn.Sequential(body, nn.AdaptiveAvgPool2d(1), nn.Flatten(), network.fc)
+        for block in body:
+            block.register_forward_hook(_give_way)
         network.requires_grad_(False)
         self._trained.requires_grad_(True).to(device.current(), memory_format=torch.channels_last)  # type: ignore[call-overload]
         groups = [{"params": list(body.parameters())}, {"params": list(network.fc.parameters())}]
@@ -69,6 +72,12 @@ class Learner:
         trained = ((name, each) for name, each in self._network.named_parameters() if each.requires_grad)
         return {name: each.detach().to("cpu", copy=True) for name, each in trained}
 
+    def state(self) -> dict[str, Tensor]:
+        return {name: each.to("cpu", copy=True) for name, each in self._trained.state_dict().items()}
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        self._trained.load_state_dict(state)
+
     def _logits(self, rows: Tensor, pictures: Tensor | None = None) -> Tensor:
         if pictures is None and self.has_frozen_layers:
             features = torch.stack([self._features[row] for row in rows.tolist()])
@@ -77,6 +86,13 @@ class Learner:
             features = backbones.through(self._frozen, self._examples.pictures[rows] if pictures is None else pictures)
         with device.autocast():
             return self._trained(features).float()
+
+
+def _give_way(_block: nn.Module, _inputs: object, output: Tensor) -> None:
+    """After each block, forwards and backwards: a whole step can take seconds."""
+    host.current.give_way()
+    if output.requires_grad:
+        output.register_hook(lambda _: host.current.give_way())
 
 
 def _blocks(stages: nn.Sequential) -> nn.Sequential:

@@ -1,39 +1,30 @@
 """Fine-tuning: SGD on a new output layer and on the end of the body. What is frozen is computed once."""
 
 import math
-import time
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import groupby, product, starmap
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from pipelines import host
 from pipelines.augment import gallery
 from pipelines.augment.recipes import GallerySettings, Step
 from pipelines.errors import LabError
-from pipelines.finetune import backbones
+from pipelines.finetune import backbones, pace
 from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples
-from pipelines.finetune.learner import BATCH, Learner
+from pipelines.finetune.learner import Learner
+from pipelines.finetune.settings import BATCH, FEWEST_STEPS, TuneSettings
 from pipelines.images import tensors
-from pipelines.networks import device, resnet
-from pipelines.settings import SEED, Choice, Number, Settings, Switch, setting
+from pipelines.networks import device, gpu_calls, resnet
 
-FEWEST_STEPS = 8  # in an epoch
-DEPTHS = {"head": "New layer only", "block": "Last block", "stage": "Last stage", "all": "Every layer"}
 REPORT_SECONDS = 0.3
-
-
-@dataclass(frozen=True)
-class TuneSettings(Settings):
-    depth: str = setting(Choice("What trains", "block", DEPTHS))
-    epochs: int = setting(Number("Epochs", 8, 1, 40, 1))
-    backbone: str = setting(Choice("Backbone", "resnet50", backbones.BACKBONES))
-    rate: float = setting(Number("Learning rate (the new layer's is ten times this)", 0.01, 0.001, 0.1, 0.001))
-    seed: int = setting(SEED)
-    augment: bool = setting(Switch("Apply the Augment tab's recipe", False))
-    scratch: bool = setting(Switch("Also train from scratch, to compare", False))
+ALMOST_DONE = 0.999  # only the last report says 1
 
 
 @dataclass(frozen=True)
@@ -41,6 +32,14 @@ class Epoch:
     loss: float
     held_out_loss: float
     accuracy: float  # on the held-out pictures
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    """What the next GPU call needs to carry on exactly. SGD without momentum has no state."""
+
+    layers: dict[str, Tensor]
+    random: Tensor
 
 
 @dataclass(frozen=True)
@@ -53,75 +52,105 @@ class Progress:
     probabilities: Tensor | None = None  # (held-out pictures, classes)
     weights: dict[str, Tensor] | None = None  # of the layers that train
     scratch: tuple[Epoch, ...] = ()
+    checkpoint: Checkpoint | None = None
 
     def classifier(self, backbone: str, classes: tuple[str, ...]) -> Classifier:
         weights = backbones.pretrained(backbone).state_dict() | (self.weights or {})
         return Classifier(backbone, classes, resnet.build(backbone, weights))
 
 
+class _Lap(NamedTuple):
+    from_scratch: bool
+    epoch: int
+
+
+@dataclass(frozen=True)
+class _Run:
+    examples: Examples
+    settings: TuneSettings
+    recipe: tuple[Step, ...]
+
+    def laps(self) -> list[_Lap]:
+        return list(starmap(_Lap, product(pace.networks(self.settings), range(self.settings.epochs))))
+
+    def work(self, from_scratch: bool) -> pace.Work:
+        held_out = int(self.examples.held_out.sum())
+        return pace.work(pace.networks(self.settings)[from_scratch], len(self.examples.labels) - held_out, held_out)
+
+    def seconds(self, laps: Sequence[_Lap]) -> float:
+        counts = Counter(lap.from_scratch for lap in laps)
+        return sum(self.work(which).start + count * self.work(which).epoch for which, count in counts.items())
+
+
 def fine_tune(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...] = ()) -> Iterator[Progress]:
     """Progress until `done` is 1. The last epoch's model is the result: none is picked by its held-out score."""
     backbones.pretrained(settings.backbone)
-    for progress in _runs(examples, settings, recipe if settings.augment else ()):
-        if progress.epochs and not math.isfinite(progress.epochs[-1].held_out_loss):
-            raise LabError("Training diverged; lower the learning rate or train fewer layers.")
-        yield progress
+    run, progress = _Run(examples, replace(settings, augment=settings.augment and bool(recipe)), recipe), Progress("")
+    for laps in gpu_calls.split(run.laps(), run.seconds):
+        for progress in _train(run, laps, progress):  # noqa: B020  # each call carries on from the last
+            if progress.epochs and not math.isfinite(progress.epochs[-1].held_out_loss):
+                raise LabError("Training diverged; lower the learning rate or train fewer layers.")
+            yield progress
 
 
-@device.on_gpu(seconds=45)
-def _runs(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...]) -> Iterator[Progress]:
-    share, shown, epochs = 0.25 if settings.scratch else 1, 0.0, 0
-
-    def due(count: int) -> bool:
-        nonlocal shown, epochs
-        if wanted := (count != epochs or time.perf_counter() - shown > REPORT_SECONDS):
-            shown, epochs = time.perf_counter(), count
-        return wanted
-
+@gpu_calls.on_gpu(seconds=lambda run, laps, _: run.seconds(laps))
+def _train(run: _Run, laps: Sequence[_Lap], progress: Progress) -> Iterator[Progress]:
+    shown = -math.inf
     with device.releasing_memory():
-        for tuned in _train(examples, settings, recipe, from_scratch=False):
-            if due(len(tuned.epochs)):
-                yield replace(tuned, done=tuned.done * share)
-        for plain in _train(examples, replace(settings, depth="all"), recipe, True) if settings.scratch else ():
-            if due(len(plain.epochs)):
-                yield replace(
-                    tuned, doing="Training from scratch", done=share + plain.done * (1 - share), scratch=plain.epochs
-                )
+        for _, of_one_network in groupby(laps, lambda lap: lap.from_scratch):
+            for latest in _train_network(run, list(of_one_network), progress):
+                has_scores = (latest.epochs, latest.scratch) != (progress.epochs, progress.scratch)
+                if has_scores or host.current.clock() - shown > REPORT_SECONDS:
+                    yield latest
+                    shown = host.current.clock()
+                progress = latest
 
 
-def _train(
-    examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...], from_scratch: bool
-) -> Iterator[Progress]:
+def _train_network(run: _Run, laps: Sequence[_Lap], progress: Progress) -> Iterator[Progress]:
+    examples, from_scratch = run.examples, laps[0].from_scratch
+    settings, work = pace.networks(run.settings)[from_scratch], run.work(from_scratch)
     learner = Learner(examples, settings.backbone, settings.depth, settings.seed, from_scratch)
     training, held_out = (~examples.held_out).nonzero()[:, 0], examples.held_out.nonzero()[:, 0]
-    progress, begun = Progress("Running the frozen layers"), 0.5 * learner.has_frozen_layers
+    random, whole = torch.Generator().manual_seed(settings.seed), run.seconds(run.laps())
+    if laps[0].epoch and progress.checkpoint:
+        learner.restore(progress.checkpoint.layers)
+        random.set_state(progress.checkpoint.random)
+    progress = replace(progress, checkpoint=None)
+
+    def advanced(seconds: float, doing: str) -> Progress:
+        return replace(progress, doing=doing, done=min(progress.done + seconds / whole, ALMOST_DONE))
+
     if learner.has_frozen_layers:
-        unchanging = held_out if recipe else torch.arange(len(examples.labels))
+        unchanging = held_out if settings.augment else torch.arange(len(examples.labels))
         batches = unchanging.split(256 if device.is_gpu() else BATCH)
-        for number, rows in enumerate(batches, 1):
+        for rows in batches:
             learner.cache_features(rows)
-            yield replace(progress, done=begun * number / len(batches))
-    random = torch.Generator().manual_seed(settings.seed)
-    for epoch in range(settings.epochs):
-        batches, losses = _shuffled_batches(training, random), []
-        progress = replace(progress, doing=f"Epoch {epoch + 1} of {settings.epochs}")
-        for step, rows in enumerate(batches, epoch * len(batches)):
+            if not laps[0].epoch:
+                yield (progress := advanced(work.start / len(batches), "Running the frozen layers"))
+    for lap in laps:
+        batches, losses, logits = _shuffled_batches(training, random), [], []
+        doing = f"Epoch {lap.epoch + 1} of {settings.epochs}{' from scratch' if from_scratch else ''}"
+        for step, rows in enumerate(batches, lap.epoch * len(batches)):
+            yield progress
             share = step / (len(batches) * settings.epochs)
             rate = settings.rate * min(1, 2 - 2 * share)  # it falls over the second half, to settle
-            losses.append(
-                learner.step(rows, rate, _augmented(examples.pictures[rows], recipe, random) if recipe else None)
-            )
-            progress = replace(progress, done=begun + (1 - begun) * share)
-            yield progress
-        logits = []
+            varied = _augmented(examples.pictures[rows], run.recipe, random) if settings.augment else None
+            losses.append(learner.step(rows, rate, varied))
+            progress = advanced(work.training / len(batches), doing)
         for rows in held_out.split(BATCH):
-            logits.append(learner.predict(rows))
             yield progress
+            logits.append(learner.predict(rows))
+            progress = advanced(work.scoring * len(rows) / len(held_out), doing)
         scored = _score(torch.stack(losses), torch.cat(logits), examples.labels[held_out])
-        done = begun + (1 - begun) * (epoch + 1) / settings.epochs
-        progress = Progress(
-            "Trained", done, (*progress.epochs, scored), torch.cat(logits).softmax(1), learner.weights()
-        )
+        if from_scratch:
+            progress = replace(progress, scratch=(*progress.scratch, scored))
+        else:
+            epochs, probabilities = (*progress.epochs, scored), torch.cat(logits).softmax(1)
+            progress = replace(progress, epochs=epochs, probabilities=probabilities, weights=learner.weights())
+        if lap == run.laps()[-1]:
+            progress = replace(progress, doing="Trained", done=1)
+        elif lap == laps[-1]:
+            progress = replace(progress, checkpoint=Checkpoint(learner.state(), random.get_state()))
         yield progress
 
 

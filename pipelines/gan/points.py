@@ -1,7 +1,6 @@
 """A GAN that learns a 2-D point cloud, small enough to watch."""
 
 import math
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -9,7 +8,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines.networks import device
+from pipelines import host
+from pipelines.networks import gpu_calls
 from pipelines.networks.seeding import Seeded
 from pipelines.settings import SEED, Choice, Number, Settings, setting
 
@@ -59,32 +59,32 @@ def _perceptron(before: int, after: int) -> nn.Sequential:
     return nn.Sequential(*hidden, nn.Linear(WIDTH, after))
 
 
-@device.on_gpu(seconds=40)
+@gpu_calls.on_cpu
 def train(settings: PointSettings) -> Iterator[Snapshot]:
     """The non-saturating game of Goodfellow et al. (2014)."""
-    where, random = device.current(), torch.Generator().manual_seed(settings.seed)
+    random = torch.Generator().manual_seed(settings.seed)
     with Seeded(settings.seed):
-        generator, discriminator = _perceptron(LATENTS, 2).to(where), _perceptron(2, 1).to(where)
+        generator, discriminator = _perceptron(LATENTS, 2), _perceptron(2, 1)
     optimisers = [
         torch.optim.Adam(each.parameters(), betas=(0.5, 0.999), fused=True) for each in (generator, discriminator)
     ]
-    fixed, reference = torch.randn(4000, LATENTS, generator=random).to(where), cloud(settings.cloud, 4000, random)
-    axis = torch.linspace(-EXTENT, EXTENT, FIELD, device=where)
-    grid, shown = torch.cartesian_prod(axis, axis).flip(1), 0.0
+    fixed, reference = torch.randn(4000, LATENTS, generator=random), cloud(settings.cloud, 4000, random)
+    axis = torch.linspace(-EXTENT, EXTENT, FIELD)
+    grid, shown = torch.cartesian_prod(axis, axis).flip(1), -math.inf
     for step in range(1, settings.steps + 1):
         left = 1 - (step - 1) / settings.steps
         for optimiser, share in zip(optimisers, (0.5, 1), strict=True):
             optimiser.param_groups[0]["lr"] = settings.rate * share * min(1, 1.5 * left)
         # Blurring both clouds at first lets the generator find every part of the real one.
-        blur = (0.2 * left**3 * torch.randn(2 * BATCH, 2, generator=random)).to(where)
-        real = cloud(settings.cloud, BATCH, random).to(where)
-        fake = generator(torch.randn(BATCH, LATENTS, generator=random).to(where))
+        blur = 0.2 * left**3 * torch.randn(2 * BATCH, 2, generator=random)
+        real = cloud(settings.cloud, BATCH, random)
+        fake = generator(torch.randn(BATCH, LATENTS, generator=random))
         on_real, on_fake = discriminator(torch.cat([real, fake.detach()]) + blur).chunk(2)
         discriminator_loss = _descend(optimisers[1], (F.softplus(-on_real) + F.softplus(on_fake)).mean())
         generator_loss = _descend(optimisers[0], F.softplus(-discriminator(fake + blur[BATCH:])).mean())
-        if step == settings.steps or time.perf_counter() - shown > REPORT_SECONDS:
+        if step == settings.steps or host.current.clock() - shown > REPORT_SECONDS:
             with torch.no_grad():
-                samples, field = generator(fixed).cpu(), discriminator(grid).sigmoid().view(FIELD, FIELD).cpu()
+                samples, field = generator(fixed), discriminator(grid).sigmoid().view(FIELD, FIELD)
             yield Snapshot(
                 step,
                 samples[:SHOWN],
@@ -92,7 +92,7 @@ def train(settings: PointSettings) -> Iterator[Snapshot]:
                 (float(generator_loss), float(discriminator_loss)),
                 distance(samples, reference),
             )
-            shown = time.perf_counter()
+            shown = host.current.clock()
 
 
 def _descend(optimiser: torch.optim.Optimizer, loss: Tensor) -> Tensor:

@@ -12,7 +12,7 @@ from torchvision.utils import make_grid
 
 from pipelines.gan import dcgan
 from pipelines.images import pictures, tensors
-from pipelines.networks import device, models
+from pipelines.networks import gpu_calls, models
 from pipelines.networks.convolution import fold_batch_norms
 from pipelines.settings import SEED, Number, Settings, setting
 
@@ -30,7 +30,7 @@ def generator() -> nn.Sequential:
     with torch.device("meta"):
         network = dcgan.generator()
     fold_batch_norms(models.shipped(network, "dcgan"))
-    return device.frozen(network, torch.float32)
+    return network.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def latents(count: int, seed: int) -> Tensor:
@@ -39,11 +39,11 @@ def latents(count: int, seed: int) -> Tensor:
     return torch.stack([torch.randn(dcgan.LATENTS, generator=random) for _ in range(count)])
 
 
-@device.on_gpu(seconds=5)
+@gpu_calls.on_cpu
 @torch.inference_mode()
 def render(points: Tensor) -> Tensor:
     """(N, 100) latents → (N, 3, 64, 64) in [0, 1]."""
-    return (generator()(points.to(device.current())).cpu() + 1) / 2
+    return (generator()(points) + 1) / 2
 
 
 def walk(start: Tensor, end: Tensor) -> Tensor:

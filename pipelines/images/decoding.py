@@ -35,9 +35,9 @@ def identify(stream: IO[bytes]) -> Image.Image:
     formats: tuple[str, ...] = FORMATS
     stream.seek(0)
     if stream.read(8)[4:] == b"ftyp":
-        import pillow_heif  # here, so that only HEIF files need it
+        import pi_heif  # here, so that only HEIF files need it
 
-        pillow_heif.register_heif_opener()
+        pi_heif.register_heif_opener()
         formats = (*FORMATS, "HEIF")
     return Image.open(stream, formats=formats)
 
@@ -121,9 +121,10 @@ def _by_code_points(file: Image.Image, stream: IO[bytes]) -> Image.Image | None:
         return None
     if file.format == "AVIF":
         return from_code_points(np.asarray(file), *codes)
-    import pillow_heif
+    import pi_heif
 
-    return from_code_points(np.asarray(pillow_heif.open_heif(stream, convert_hdr_to_8bit=False)), *codes)
+    decoded = pi_heif.open_heif(stream, convert_hdr_to_8bit=False)  # the array is valid only while this is held
+    return from_code_points(np.asarray(decoded), *codes)
 
 
 def _eight_bit(file: Image.Image) -> Image.Image:

@@ -4,7 +4,7 @@ import hashlib
 import io
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO, NamedTuple
@@ -12,7 +12,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 
-from pipelines import limits
+from pipelines import host, limits
 from pipelines.cache import remembered
 from pipelines.errors import LabError, MissingFileError
 from pipelines.images import decoding
@@ -77,7 +77,7 @@ def open_picture(path: str | Path | None) -> Picture:
 
 def check(path: str | Path | None) -> tuple[int, int]:
     """The upright size of a file, which is proved whole at the least cost."""
-    with _opened(_given(path)) as (file, stream):
+    with _decoding(_given(path)) as (file, stream):
         file = decoding.completed(file, stream)
         size = decoding.upright_size(file)
         file.draft("L", (1, 1))
@@ -102,13 +102,13 @@ def read_header(source: Path | IO[bytes]) -> Header:
 
 def decode(source: Path | IO[bytes], side: int | None = None) -> Image.Image:
     """Upright sRGB with no metadata: RGBA if any pixel is transparent, else RGB. Never enlarged."""
-    with _opened(source) as (file, stream):
+    with _decoding(source) as (file, stream):
         return decoding.upright_srgb(file, stream, side)
 
 
 def clean_copy(source: Path | IO[bytes]) -> tuple[str, bytes]:
     """A suffix and a file that every tool reads alike: upright sRGB with no metadata. A plain file stays as it is."""
-    with _opened(source) as (file, stream):
+    with _decoding(source) as (file, stream):
         stream.seek(0)
         data = stream.read()
         lossy = file.format in ("JPEG", "MPO", "HEIF", "AVIF", "WEBP")
@@ -121,7 +121,7 @@ def clean_copy(source: Path | IO[bytes]) -> tuple[str, bytes]:
 
 def read_label_image(path: Path) -> Image.Image:
     """A one-channel PNG of class numbers, upright, with its palette and text."""
-    with _opened(path) as (file, _):
+    with _decoding(path) as (file, _):
         if file.format == "JPEG" or len(file.getbands()) > 1:
             raise LabError("A mask must be a one-channel (grey or palette) PNG of class numbers.")
         return ImageOps.exif_transpose(file)
@@ -131,6 +131,13 @@ def read_label_map(path: Path) -> np.ndarray:
     """The numbers stored in a one-channel PNG, as an upright (H, W) array."""
     image = read_label_image(path)
     return np.array(image).astype(np.int32 if image.mode.startswith("I") else np.uint8)
+
+
+@contextmanager
+def _decoding(source: Path | IO[bytes]) -> Iterator[tuple[Image.Image, IO[bytes]]]:
+    """As `_opened`, once the host has room for its pixels. They are let go before the room is."""
+    with _opened(source) as (file, stream), host.current.decoding(file.width * file.height), closing(file):
+        yield file, stream
 
 
 @contextmanager

@@ -7,7 +7,6 @@ from typing import Any
 from msgspec import Raw, Struct
 from msgspec.structs import replace
 
-from pipelines.boxes import Detections
 from pipelines.uploads.archives import Member
 
 Box = tuple[float, float, float, float]
@@ -43,11 +42,6 @@ class LabelledImage(Struct, frozen=True):
     @property
     def objects(self) -> list[Annotation]:
         return [annotation for annotation in self.annotations if not annotation.crowd]
-
-    def detections(self) -> Detections:
-        objects = self.objects
-        scores = [1.0 if each.score is None else each.score for each in objects]
-        return Detections.of([each.box for each in objects], [each.name for each in objects], scores)
 
 
 class LabelFile(Struct, frozen=True):

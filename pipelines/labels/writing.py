@@ -2,57 +2,22 @@
 
 import io
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 from msgspec.structs import replace
 
-from pipelines import classes, limits
-from pipelines.boxes import Detections
+from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.images import pictures
-from pipelines.labels import layout, masks
+from pipelines.labels import layout
 from pipelines.labels.formats import coco, voc, yolo
-from pipelines.labels.record import Annotation, Dataset, LabelledImage
+from pipelines.labels.record import Dataset
 from pipelines.settings import Choice
 from pipelines.uploads import archives
 
 FORMAT = Choice("Format", "coco", {"coco": "COCO", "yolo": "YOLO", "voc": "VOC"})
 MASK_FORM = Choice("Masks in COCO files", "polygons", {"polygons": "Polygons", "rle": "Exact RLE"})
-MODEL_LABELLED = {"description": "Model-labelled by Vision Lab"}
-
-
-def as_records(detections: Detections) -> list[dict[str, Any]]:
-    return [
-        {"box": [round(value, 2) for value in box], "label": label, "score": score}
-        for box, label, score in detections.rows()
-    ]
-
-
-def detector_classes(detections: Detections) -> dict[int, str]:
-    """All that the detector can find, whether it did or not, under COCO's ids."""
-    names = [name for name in detections.names if detections.names != classes.COCO or name not in ("background", "N/A")]
-    return {id: name for name, id in classes.numbers(names).items()}
-
-
-def as_annotations(detections: Detections, instances: np.ndarray | None = None) -> list[Annotation]:
-    """`instances` is an (H, W) map in which detection i is i + 1."""
-    ids = {name: id for id, name in detector_classes(detections).items()}
-    return [
-        Annotation(
-            label, (x1, y1, x2, y2), ids[label], score, None if instances is None else masks.of_pixels(instances == n)
-        )
-        for n, ((x1, y1, x2, y2), label, score) in enumerate(detections.rows(), 1)
-    ]
-
-
-def model_labelled(
-    images: list[LabelledImage], detections: Detections, settings: Mapping[str, Any] | None = None
-) -> Dataset:
-    """`detections` are any of the detector's, for its classes."""
-    return Dataset(images, detector_classes(detections), info={**MODEL_LABELLED, **(settings or {})})
 
 
 def save(dataset: Dataset, format: str, folder: Path, name: str = "labels", mask_form: str = "polygons") -> Path:

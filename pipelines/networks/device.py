@@ -2,34 +2,52 @@
 
 import gc
 import os
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
+from pipelines import host
 from pipelines.errors import LabError
-from pipelines.networks import host
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Network = TypeVar("Network", bound=nn.Module)
 
 ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
 
 _chosen: torch.device | None = None
+why_not_cuda = ""  # if there is a card, and the CPU was chosen in its place
 
 
 def choose(name: str | None = None) -> None:
-    """Run on `name` (cpu, cuda, cuda:1) from now on; by default on CUDA if there is one."""
-    global _chosen
-    name = name or ("cuda" if torch.cuda.is_available() else "cpu")
-    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    """Run on `name` (cpu, cuda, cuda:1) from now on; by default on CUDA if there is a card that torch supports."""
+    global _chosen, why_not_cuda
+    cards = [f"cuda:{index}" for index in range(torch.cuda.device_count())] if torch.cuda.is_available() else []
     known = ["cpu", "cuda", *cards] if cards else ["cpu"]
-    if name not in known:
+    if name and name not in known:
         raise LabError(f"This machine has no device “{name}”; choose from {', '.join(known)}.")
-    _chosen = torch.device(name)
+    wanted = torch.device(name or ("cuda" if cards else "cpu"))
+    why_not_cuda = _why_unsupported(wanted) if wanted.type == "cuda" and not ZERO_GPU else ""
+    if why_not_cuda and name:
+        raise LabError(why_not_cuda)
+    _chosen = torch.device("cpu") if why_not_cuda else wanted
     torch.backends.cudnn.deterministic = True  # so that a seed gives the same picture twice
+
+
+def _why_unsupported(card: torch.device) -> str:
+    """A card runs binaries of its own generation up to its own version, and PTX of any version up to its own."""
+    own, built = torch.cuda.get_device_capability(card), torch.cuda.get_arch_list()
+    for kind, major, minor in re.findall(r"(sm|compute)_(\d+)(\d)", " ".join(built)):
+        if (int(major), int(minor)) <= own and (kind == "compute" or int(major) == own[0]):
+            return ""
+    if torch.version.hip or not built:  # neither names its architectures so
+        return ""
+    return (
+        f"The {torch.cuda.get_device_name(card)} (compute capability {own[0]}.{own[1]}) is not supported by "
+        f"torch {torch.__version__}; to use it, install a build of torch that is made for it."
+    )
 
 
 def current() -> torch.device:
@@ -71,19 +89,6 @@ def place(pictures: Tensor) -> Tensor:
 def autocast() -> torch.autocast:
     """Mixed precision for networks that are being trained."""
     return torch.autocast(current().type, torch.bfloat16, enabled=precision() == torch.bfloat16)
-
-
-def on_gpu(seconds: int) -> Callable[[Function], Function]:
-    """Mark a function that runs networks for up to `seconds` of GPU time.
-
-    On ZeroGPU it runs in a forked worker. So it must take and return picklable CPU data, and what it
-    caches is lost. Elsewhere the mark does nothing.
-    """
-    if not ZERO_GPU:
-        return lambda function: function
-    import spaces
-
-    return spaces.GPU(duration=seconds)
 
 
 def is_out_of_memory(error: BaseException) -> bool:

@@ -17,6 +17,7 @@ from safetensors.torch import save_file
 from torch import Tensor, nn
 from tqdm import tqdm
 
+from pipelines import host
 from pipelines.errors import LabError
 from pipelines.networks import device
 
@@ -36,6 +37,8 @@ class Progress:
 class Model(Generic[Loaded]):
     """A network that loads on its first call, once per device and precision. A failed load is tried again."""
 
+    too_late = ""  # why none can load any more
+
     def __init__(self, title: str, load: Callable[[], Loaded]) -> None:
         self.title = title
         self.progress = Progress()
@@ -46,7 +49,9 @@ class Model(Generic[Loaded]):
     def __call__(self) -> Loaded:
         where = device.current(), device.precision()
         if where not in self._loaded:
-            with self._lock:
+            if Model.too_late:
+                raise LabError(f"{self.title} did not load. {Model.too_late}")
+            with host.current.stepping_aside(), self._lock:
                 if where not in self._loaded:
                     self._loaded[where] = self._load_and_report()
         return self._loaded[where]

@@ -4,18 +4,19 @@ import numpy as np
 import torch
 from PIL import Image
 
-from pipelines import classes
+from pipelines import classes, limits
 from pipelines.boxes import Detections
+from pipelines.cache import remembered
 from pipelines.classes import VOC
 from pipelines.images.pictures import Picture
-from pipelines.networks import device, vgg
+from pipelines.networks import device, gpu_calls, vgg
 from pipelines.segment import fcn, street
 from pipelines.segment.merging import PROBABILITY, Masks, as_bytes
 
 
 def compare(picture: Picture, deconvnet: Masks) -> dict[str, Masks]:
     fcn.head()
-    alone = dict(zip(("background", *VOC), _fcn_probabilities(picture.rgb()), strict=True))
+    alone = dict(zip(("background", *VOC), _remembered_probabilities(picture), strict=True))
     shape = alone["background"].shape
     ours: dict[str, torch.Tensor] = {}
     for label, (where, logits) in zip(deconvnet.proposals.labels, deconvnet.pasted((shape[1], shape[0])), strict=True):
@@ -27,7 +28,12 @@ def compare(picture: Picture, deconvnet: Masks) -> dict[str, Masks]:
     return {"DeconvNet": deconvnet, "FCN-8s": _as_masks(alone, picture), "Ensemble": _as_masks(mean, picture)}
 
 
-@device.on_gpu(seconds=5)
+@remembered(100 * limits.MB, lambda planes: planes.nbytes, lambda picture: (picture, device.current()), portable=True)
+def _remembered_probabilities(picture: Picture) -> torch.Tensor:
+    return _fcn_probabilities(picture.rgb())
+
+
+@gpu_calls.on_gpu(seconds=1)
 @torch.inference_mode()
 def _fcn_probabilities(image: Image.Image) -> torch.Tensor:
     return fcn.head()(vgg.vgg16().encode(street.scene(image)))[0].float().softmax(0).cpu()

@@ -14,6 +14,7 @@ from pipelines.errors import LabError
 from pipelines.images import drawing
 from pipelines.images.pictures import Picture
 from pipelines.labels import writing
+from pipelines.labels.detections import as_annotations, model_labelled
 from pipelines.labels.record import LabelledImage
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.merging import Masks
@@ -58,8 +59,8 @@ def export(
         masks.proposals[torch.tensor(shown, dtype=torch.long)], boxes=torch.tensor(boxes).float().reshape(-1, 4)
     )
     if kind == "coco":
-        image = LabelledImage(picture.path.name, picture.size, writing.as_annotations(found, np.asarray(renumbered)))
-        return writing.save(writing.model_labelled([image], found), "coco", folder, "masks", mask_form)
+        image = LabelledImage(picture.path.name, picture.size, as_annotations(found, np.asarray(renumbered)))
+        return writing.save(model_labelled([image], found), "coco", folder, "masks", mask_form)
     if not shown:
         raise LabError("There is no object to cut out; draw a box around one.")
     return archives.bundle(folder / "cut-outs.zip", _cutouts(picture, renumbered, boxes, found.labels))

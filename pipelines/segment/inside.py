@@ -9,7 +9,7 @@ from PIL import Image
 from pipelines.boxes import Detections
 from pipelines.images import tensors
 from pipelines.images.drawing import heat
-from pipelines.networks import device
+from pipelines.networks import device, gpu_calls
 from pipelines.segment import deconvnet, objects, street
 
 _CORNERS = np.array([(34, 211, 238), (255, 176, 32), (167, 139, 250), (255, 92, 122)], np.uint8)  # in reading order
@@ -22,7 +22,7 @@ class Layer:
     image: Image.Image
 
 
-@device.on_gpu(seconds=5)
+@gpu_calls.on_gpu(seconds=1)
 @torch.inference_mode()
 def layers(image: Image.Image, size: tuple[int, int], proposal: Detections | None) -> list[Layer]:
     """For one proposal of the object model, or without one for the street model.

@@ -13,13 +13,16 @@ from pipelines.errors import LabError
 from pipelines.images import tensors
 from pipelines.images.pictures import Picture
 from pipelines.labels.drawn import read_boxes
-from pipelines.networks import device
+from pipelines.networks import device, gpu_calls
 from pipelines.segment import crops, deconvnet, proposals
 from pipelines.segment.merging import Masks, as_bytes
 
+BOX_SECONDS = 0.02  # of a GPU, with room to spare
+SECONDS = 1 + BOX_SECONDS * 2 * limits.PROPOSALS  # for the most that one picture can need
 CROPS_AT_ONCE = {"cpu": 2, "cuda": 32}
 
 
+@gpu_calls.one_call(SECONDS)
 def segment(picture: Picture, prompts: str = "", boxes: str = "", detector: bool = True) -> Masks:
     """Masks for the drawn `boxes`, and for what `prompts` or, without any, the detector finds."""
     drawn = read_boxes(boxes, picture.size)
@@ -38,6 +41,7 @@ def segment(picture: Picture, prompts: str = "", boxes: str = "", detector: bool
     100 * limits.MB,
     lambda logits: logits.nbytes + 1000,
     lambda picture, found: (picture, str(found.rows()), device.current()),
+    portable=True,
 )
 def _remembered_logits(picture: Picture, found: Detections) -> np.ndarray:
     if not found:
@@ -46,7 +50,7 @@ def _remembered_logits(picture: Picture, found: Detections) -> np.ndarray:
     return mask_logits(picture.rgb(), picture.size, found)
 
 
-@device.on_gpu(seconds=10)
+@gpu_calls.on_gpu(seconds=lambda _, __, found: BOX_SECONDS * len(found))
 @torch.inference_mode()
 def mask_logits(image: Image.Image, size: tuple[int, int], found: Detections) -> np.ndarray:
     """(N, side, side) logit bytes, for boxes in the pixels of a picture of `size`."""

@@ -13,14 +13,16 @@ from pipelines.cache import remembered
 from pipelines.classes import STREET
 from pipelines.images import pictures, tensors
 from pipelines.images.pictures import Picture
-from pipelines.networks import device
+from pipelines.networks import device, gpu_calls
 from pipelines.segment import deconvnet
 from pipelines.segment.merging import Masks, as_bytes
 
 PIXELS, LONGEST_SIDE = 480 * 360, 1024  # CamVid's frames set the scale that the network knows
 
 
-@remembered(50 * limits.MB, lambda masks: masks.logits.nbytes, lambda picture: (picture, device.current()))
+@remembered(
+    50 * limits.MB, lambda masks: masks.logits.nbytes, lambda picture: (picture, device.current()), portable=True
+)
 def segment(picture: Picture) -> Masks:
     """Each class is one mask over the whole picture, scored 1, so that the merge is an argmax."""
     deconvnet.for_streets()
@@ -35,7 +37,7 @@ def scene(image: Image.Image) -> Tensor:
     return device.place(tensors.normalise(tensors.as_batch(pictures.resize(image, pictures.fit(image.size, side)))))
 
 
-@device.on_gpu(seconds=5)
+@gpu_calls.on_gpu(seconds=1)
 @torch.inference_mode()
 def _logits(image: Image.Image) -> np.ndarray:
     return as_bytes(deconvnet.for_streets()(scene(image))[0].logit(1e-6))

@@ -1,6 +1,7 @@
 """From an optimised picture to the one that is shown and saved."""
 
 import dataclasses
+import functools
 import json
 from pathlib import Path
 
@@ -28,13 +29,18 @@ class Finish:
         original = pictures.resize(content.with_alpha(max(settings.size, limits.WORKING_SIDE)), size)
         self.photo = pictures.over_white(original)
         self._alpha = original.getchannel("A") if original.mode == "RGBA" else None
-        self._region = None
-        if settings.region != "all":
-            found = objects.segment(content).instances(size) > 0
-            if not found.any():
-                raise LabError("No object was found in this picture; choose to paint everything instead.")
-            mask = Image.fromarray(found * np.uint8(255)).filter(ImageFilter.GaussianBlur(max(size) / 500))
-            self._region = mask if settings.region == "objects" else ImageOps.invert(mask)
+        self._content = content
+
+    @functools.cached_property
+    def _region(self) -> Image.Image | None:
+        """Made on first use, by when a run has had the masks made in its own GPU call."""
+        if self.settings.region == "all":
+            return None
+        found = objects.segment(self._content).instances(self.photo.size) > 0
+        if not found.any():
+            raise LabError("No object was found in this picture; choose to paint everything instead.")
+        mask = Image.fromarray(found * np.uint8(255)).filter(ImageFilter.GaussianBlur(max(self.photo.size) / 500))
+        return mask if self.settings.region == "objects" else ImageOps.invert(mask)
 
     def __call__(self, painted: Image.Image) -> Image.Image:
         painted = pictures.resize(painted, self.photo.size)

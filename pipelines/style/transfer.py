@@ -1,6 +1,6 @@
 """Optimise the picture itself against a frozen VGG, coarse to fine."""
 
-import time
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
@@ -9,17 +9,19 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional as F
 
-from pipelines import limits
+from pipelines import host, limits
 from pipelines.cache import remembered
 from pipelines.errors import LabError
 from pipelines.images import pictures, tensors
 from pipelines.images.pictures import Picture
-from pipelines.networks import device, host, vgg
+from pipelines.networks import device, gpu_calls, vgg
+from pipelines.segment import objects
 from pipelines.style import colours, losses
 from pipelines.style.descent import Descent
 from pipelines.style.settings import SHORTEST_SIDE, Stage, StyleSettings, plan, size_spec
 
 PREVIEW_SECONDS = 0.2
+GPU_SECONDS_PER_WORK = 2e-8  # three times what an H100 takes
 NETWORKS = {"vgg16": vgg.vgg16, "vgg19": vgg.vgg19}
 
 Palette = tuple[tuple[Picture, float], ...]  # paintings and their shares
@@ -33,11 +35,11 @@ class Frame:
     settings: StyleSettings
     losses: list[list[float]]  # content, style and variation at each step
     done: float  # the share of the work
-    seconds: float
+    seconds: float  # of the machine's time, without any waits
 
 
 class Pace:
-    """How fast this server has been, for estimates."""
+    """How fast this machine has been while a run had it to itself, for estimates."""
 
     seconds_per_work: float | None = None
 
@@ -50,27 +52,60 @@ def transfer(
     content: Picture, paintings: Sequence[Picture], settings: StyleSettings, start: Frame | None = None
 ) -> Iterator[Frame]:
     """Frames until one has `done` equal to 1. With `start`, carry on from that frame instead of the photo."""
-    size_spec().check(settings.size)
-    if (short := min(pictures.fit(content.size, settings.size))) < SHORTEST_SIDE:
-        raise LabError(
-            f"At size {settings.size} the picture's short side is {short} px, and style transfer needs "
-            f"{SHORTEST_SIDE}; raise the size or crop the picture."
-        )
-    shares = (1 - settings.blend, settings.blend) if len(paintings) > 1 else (1.0,)
-    palette = tuple((painting, share) for painting, share in zip(paintings, shares, strict=True) if share)
-    stages = plan(content.size, settings, continuing=start is not None)
-    NETWORKS[settings.network]()
-    for frame in _optimise(content, palette, settings, stages, start):
+    work = sum(stage.work for stage in plan(content.size, settings, continuing=start is not None))
+    for frame in _run_each(content, paintings, [settings], start):
         if frame.done == 1:
-            Pace.seconds_per_work = frame.seconds / sum(stage.work for stage in stages)
+            Pace.seconds_per_work = frame.seconds / work
         yield frame
 
 
-@device.on_gpu(seconds=30)
+def transfer_each(content: Picture, paintings: Sequence[Picture], runs: Sequence[StyleSettings]) -> Iterator[Frame]:
+    """One run after another, as one action."""
+    return _run_each(content, paintings, runs, None)
+
+
+def memory(shape: tuple[int, int], settings: StyleSettings) -> int:
+    """Bytes that a run holds between its steps: the optimiser's history and the targets, with a share of a step's."""
+    return 40 * limits.MB + 500 * math.prod(pictures.fit(shape, settings.size))
+
+
+def _gpu_seconds(content: Picture, _: object, runs: Sequence[StyleSettings], __: object) -> float:
+    masks = objects.SECONDS if any(run.region != "all" for run in runs) else 0
+    return masks + GPU_SECONDS_PER_WORK * sum(stage.work for run in runs for stage in plan(content.size, run))
+
+
+def _run_each(
+    content: Picture, paintings: Sequence[Picture], runs: Sequence[StyleSettings], start: Frame | None
+) -> Iterator[Frame]:
+    """What can be refused is, before any GPU is asked for."""
+    for settings in runs:
+        size_spec().check(settings.size)
+        if (short := min(pictures.fit(content.size, settings.size))) < SHORTEST_SIDE:
+            raise LabError(
+                f"At size {settings.size} the picture's short side is {short} px, and style transfer needs "
+                f"{SHORTEST_SIDE}; raise the size or crop the picture."
+            )
+        NETWORKS[settings.network]()
+    return _paint(content, paintings, runs, start)
+
+
+@gpu_calls.one_call(_gpu_seconds)
+def _paint(
+    content: Picture, paintings: Sequence[Picture], runs: Sequence[StyleSettings], start: Frame | None
+) -> Iterator[Frame]:
+    for settings in runs:
+        if settings.region != "all":
+            objects.segment(content)  # which `Finish` then finds cached
+        shares = (1 - settings.blend, settings.blend) if len(paintings) > 1 else (1.0,)
+        palette = tuple((painting, share) for painting, share in zip(paintings, shares, strict=True) if share)
+        yield from _optimise(content, palette, settings, plan(content.size, settings, start is not None), start)
+
+
+@gpu_calls.on_gpu(seconds=gpu_calls.LONGEST_SECONDS)
 def _optimise(
     content: Picture, palette: Palette, settings: StyleSettings, stages: list[Stage], start: Frame | None
 ) -> Iterator[Frame]:
-    began = shown = time.perf_counter()
+    began = shown = host.current.clock()
     network = NETWORKS[settings.network]()
     noise, boldness = torch.Generator().manual_seed(settings.seed), min(1.0, settings.strength)
     base = _first_guess(content, palette, settings, stages[-1].size, start)
@@ -80,7 +115,7 @@ def _optimise(
 
     def frame(done: float) -> Frame:
         image = tensors.as_image((base + _resized(change, stages[-1].size))[0])
-        return Frame(image, settings, torch.stack(history).tolist(), done, time.perf_counter() - began)
+        return Frame(image, settings, torch.stack(history).tolist(), done, host.current.clock() - began)
 
     frugal = not device.is_gpu() and base[0, 0].numel() * device.precision().itemsize > 2_200_000
     with device.releasing_memory(frugal):
@@ -105,9 +140,9 @@ def _optimise(
                 history.append(terms.detach().nan_to_num(0, 0, 0))
                 change, work = descent.pixels - small, work + stage.work / stage.steps
                 # Only a preview waits for the device.
-                if time.perf_counter() - shown > PREVIEW_SECONDS and work < total - 1:
+                if host.current.clock() - shown > PREVIEW_SECONDS and work < total - 1:
                     yield frame(work / total)
-                    shown = time.perf_counter()
+                    shown = host.current.clock()
         yield frame(1.0)
 
 

@@ -67,6 +67,16 @@ def members(paths: Iterable[str | Path], notes: Notes) -> list[Member]:
     return sorted(filter(None, found), key=lambda member: (member.folders, member.name))
 
 
+def unpacked_size(paths: Iterable[str | Path]) -> int:
+    """Of these files, with each zip as what it holds."""
+    total = 0
+    for path in map(Path, paths):
+        if not path.is_file():
+            raise MissingFileError(path)
+        total += sum(entry.file_size for entry in _open_zip(path).infolist()) if _is_zip(path) else path.stat().st_size
+    return total
+
+
 def _member(path: str, size: int, opener: Callable[[], IO[bytes]]) -> Member | None:
     parts = [part for part in unicodedata.normalize("NFC", path).replace("\\", "/").split("/") if part not in "."]
     if not parts or any(part[0] == "." or part.lower() in _LITTER for part in parts):

@@ -4,33 +4,73 @@ import errno
 import gc
 import os
 import secrets
+import subprocess
+import sys
 import time
 import weakref
+from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 import torch
 
 from components.server import faults, files, running, store
+from components.server.turns import visitor
 from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.networks.models import ASSETS
 
+ROOT = ASSETS.parent
+
+
+def stored(folder, age, size=100_000):
+    folder.mkdir(exist_ok=True)
+    (folder / "file").write_bytes(bytes(size))
+    for path in (folder / "file", folder):
+        os.utime(path, (time.time() - age,) * 2)
+    return folder
+
 
 def test_the_sweep_goes_by_age_then_by_size(tmp_path):
     for name, age in {
-        "expired": limits.FILE_SECONDS + 9,
+        "kept-expired": limits.FILE_SECONDS + 9,
         "result-old": limits.DOWNLOAD_SECONDS + 9,
-        "older": 900,
-        "newer": 800,
-        "in use": 0,
+        "kept-older": 900,
+        "kept-newer": 800,
+        "arriving": 0,
     }.items():
-        (tmp_path / name).mkdir()
-        (tmp_path / name / "file").write_bytes(bytes(100_000))
-        for path in (tmp_path / name / "file", tmp_path / name):
-            os.utime(path, (time.time() - age,) * 2)
-    for capacity, left in ((10**6, {"older", "newer"}), (250_000, {"newer"}), (0, set())):
+        stored(tmp_path / name, age)
+    for capacity, left in ((10**6, {"kept-older", "kept-newer"}), (250_000, {"kept-newer"}), (0, set())):
         files.sweep(tmp_path, capacity)
-        assert {path.name for path in tmp_path.iterdir()} == {"in use", *left}
+        assert {path.name for path in tmp_path.iterdir()} == {"arriving", *left}
+
+
+def test_room_is_made_from_the_heaviest_visitor_and_never_from_a_running_call():
+    def kept_by(name, age, size):
+        visitor.set(name)
+        return stored(files.new_folder("kept"), age, size)
+
+    photo, *zips = kept_by("ada", 3000, 10**6), *(kept_by("bob", age, 9 * 10**6) for age in (900, 800, 700))
+    with files.in_use([zips[0] / "file"]):
+        files.sweep(files.root(), 20 * 10**6)
+    assert [each.exists() for each in (photo, *zips)] == [True, True, False, True]
+
+
+def test_a_start_clears_what_a_killed_server_left_and_not_a_live_ones(tmp_path):
+    def start():
+        code = "from components.server import files; print(files.new_folder('kept'), flush=True); input()"
+        environment = os.environ | {"GRADIO_TEMP_DIR": str(tmp_path)}
+        server = subprocess.Popen([sys.executable, "-c", code], stdin=PIPE, stdout=PIPE, env=environment, cwd=ROOT)
+        return server, Path(server.stdout.readline().decode().strip())
+
+    (stranger := tmp_path / "visionlab-notes").mkdir()
+    (killed, left), (live, its_own) = start(), start()
+    killed.kill(), killed.communicate()
+    assert left.exists()
+    start()[0].communicate(b"\n")
+    assert (left.parent.exists(), its_own.exists(), stranger.exists()) == (False, True, True)
+    live.communicate(b"\n")
+    assert list(tmp_path.iterdir()) == [stranger]
 
 
 def test_large_results_push_out_only_each_other():

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import urllib.error
 import urllib.request
+from argparse import Namespace
 
 import pytest
 from gradio_client import Client, handle_file
@@ -91,8 +92,15 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
         assert list(app.folder.glob("cache/visionlab-*")) == []
 
 
+def test_a_share_link_that_could_not_be_made_is_not_announced():
+    from app import greeting
+
+    said = greeting("http://127.0.0.1:7860", Namespace(share=True, host="127.0.0.1"), 7860, is_shared=False)
+    assert "could not be made" in said and "Only this machine" in said and "Anyone" not in said
+
+
 def test_without_models_the_other_tabs_work_and_a_full_queue_says_so(browser, tmp_path):
-    code = "import app, pipelines.limits; pipelines.limits.QUEUE_LENGTH = 1; app.main()"
+    code = "import pipelines.limits; pipelines.limits.QUEUE_LENGTH = 1; import app; app.main()"
     with driving.serve(
         command=[sys.executable, "-c", code], PYTHONPATH=str(ROOT), HF_HUB_CACHE=str(tmp_path), HF_HUB_OFFLINE="1"
     ) as app:

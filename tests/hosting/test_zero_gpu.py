@@ -1,56 +1,116 @@
+"""The app under a stand-in for `spaces`, which forks, pickles and keeps a quota as the real package does."""
+
+import re
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
+from playwright.sync_api import expect
 
 from benchmarks import driving
 from benchmarks.driving import Visitor
 
 
-def test_everything_works_in_forked_workers_and_no_slider_calls_one(browser, dog, painting, zipped, blotches):
-    with driving.serve(
-        "--device", "cpu", SPACES_ZERO_GPU="true", PYTHONPATH=str(Path(__file__).with_name("forking"))
-    ) as app:
+@pytest.fixture(scope="module")
+def quota(tmp_path_factory):
+    (path := tmp_path_factory.mktemp("quota") / "seconds").write_text("120")
+    return path
+
+
+@pytest.fixture(scope="module")
+def space(quota):
+    variables = {"SPACES_ZERO_GPU": "true", "SPACE_ID": "ada/lab", "QUOTA_FILE": str(quota)}
+    with driving.serve("--device", "cpu", PYTHONPATH=str(Path(__file__).with_name("forking")), **variables) as app:
         assert "GPU call" not in app.log
-        client, photo = app.client(), handle_file(dog.path)
+        yield app
+        assert "Traceback" not in app.log, app.log
+
+
+@contextmanager
+def gpu_calls(space, count):
+    """The list is filled with the seconds that each asked for."""
+    start, asked = len(space.log), []
+    yield asked
+    asked += map(int, re.findall(r"GPU call: .* for (\d+) s", space.log[start:]))
+    assert len(asked) == count, space.log[start:]
+
+
+def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, blotches):
+    client, photo = space.client(), handle_file(dog.path)
+    with gpu_calls(space, 1):
         assert client.predict(photo, api_name="/segment")[1] == {"18": "dog"}
+    with gpu_calls(space, 1):
         assert client.predict(photo, api_name="/detect")["detections"][0]["label"] == "dog"
-        assert client.predict(photo, "street", api_name="/segment")[1]
-        assert client.predict(photo, "owlvit", api_name="/detect")["detections"][0]["label"] == "dog"
+    with gpu_calls(space, 0):
+        assert client.predict(photo, iou=0.3, api_name="/detect")["detections"][0]["label"] == "dog"
         assert client.predict(photo, api_name="/classify")["label"] == "German shepherd"
-        assert Image.open(
-            client.predict(photo, handle_file(painting.path), size=128, quality="draft", api_name="/stylize")
-        ).size == (128, 96)
-        tints = {
-            f"{tint}/{n}.png": Image.blend(blotches(n), Image.new("RGB", (48, 32), tint), 0.8)
-            for tint in ("red", "blue")
-            for n in range(10)
-        }
-        assert (
-            client.predict(handle_file(zipped(tints)), epochs=2, backbone="resnet18", api_name="/finetune")[0][
-                "accuracy"
-            ]
-            == 1
-        )
+        assert Image.open(client.predict(4, api_name="/generate")).size == (128, 128)
         with pytest.raises(AppError, match="Type 1 to"):
             client.predict(photo, "owlvit", prompts=",", api_name="/detect")
+    with gpu_calls(space, 2):
+        assert client.predict(photo, "street", api_name="/segment")[1]
+        assert client.predict(photo, "owlvit", api_name="/detect")["detections"][0]["label"] == "dog"
+    with gpu_calls(space, 1) as asked:
+        options = {"size": 128, "quality": "draft", "region": "objects", "api_name": "/stylize"}
+        assert (
+            Image.open(
+                client.predict(handle_file(painting.path.parent.parent / "photos/cat.jpg"), photo, **options)
+            ).width
+            == 128
+        )
+    assert asked[0] < 10
+    tints = {
+        f"{tint}/{n}.png": Image.blend(blotches(n), Image.new("RGB", (48, 32), tint), 0.8)
+        for tint in ("red", "blue")
+        for n in range(10)
+    }
+    with gpu_calls(space, 1):
+        report, _ = client.predict(handle_file(zipped(tints)), epochs=2, backbone="resnet18", api_name="/finetune")
+    assert report["accuracy"] == 1
 
-        visitor = Visitor(browser, app.url + '?picture=dog&tab=style&settings={"size":128,"quality":"draft"}')
+
+def test_on_the_page_an_action_is_one_call_and_a_slider_none(space, browser, saved, blotches):
+    visitor = Visitor(browser, space.url + '?picture=horses&tab=style&settings={"size":128,"quality":"draft"}')
+    with gpu_calls(space, 1):
         visitor.open("Style")
         visitor.press("Run")
+    with gpu_calls(space, 1):
+        visitor.open("Segment")
+    with gpu_calls(space, 1):
+        visitor.open("Detect")
+    with gpu_calls(space, 1):
+        visitor.unfold("many pictures")
+        with visitor.page.expect_download():
+            visitor.give("Detect in several", *(saved(blotches(n), f"{n}.png") for n in range(5)))
+    with gpu_calls(space, 0):
+        visitor.open("Segment")
+        visitor.fill("Opacity", 1)
+        visitor.open("Fine-tune")
         visitor.open("GAN")
-        calls = app.log.count("GPU call")
-        visitor.fill("Walk from A to B", 1)
         visitor.fill("Samples", 64)
         visitor.open("Style")
         visitor.control("Style weight").click(position={"x": 30, "y": 4})
         visitor.settle()
         visitor.open("Detect")
         visitor.fill("NMS IoU threshold", 0.9)
-        visitor.open("Segment")
-        visitor.fill("Opacity", 1)
-        assert app.log.count("GPU call") == calls > 8
-        visitor.context.close()
-        assert (visitor.errors, "Traceback" in app.log) == ([], False)
+    visitor.press("Copy link")
+    assert visitor.page.evaluate("navigator.clipboard.readText()").startswith("https://huggingface.co/spaces/ada/lab?")
+    visitor.context.close()
+    assert visitor.errors == []
+
+
+def test_a_spent_quota_is_told_in_zerogpus_words(space, quota, browser, saved, blotches):
+    quota.write_text("1")
+    words = r"You have exceeded your GPU quota \(\d+s requested vs. 1s left\)"
+    with pytest.raises(AppError, match=words):
+        space.client().predict(handle_file(saved(blotches(1))), api_name="/detect")
+    visitor = Visitor(browser, space.url + "?picture=castle")
+    visitor.open("Detect")
+    expect(visitor.stage.get_by_role("alert")).to_contain_text(re.compile(words))
+    quota.write_text("120")
+    visitor.press("Try again")
+    expect(visitor.stage.get_by_role("alert")).to_have_count(0)
+    visitor.context.close()

@@ -19,6 +19,7 @@ from pipelines.errors import LabError
 from pipelines.images import drawing, tensors
 from pipelines.images.pictures import open_picture
 from pipelines.labels import reading
+from pipelines.labels.detections import of_image
 from pipelines.labels.formats import table
 from pipelines.labels.record import Annotation, Dataset, LabelledImage
 from pipelines.networks import device
@@ -100,7 +101,7 @@ def test_exports_agree(horses, tmp_path):
     coco = COCO(files["coco"])
     assert [note["category_id"] for note in coco.anns.values()] == [19] * len(found)
     for kind in ("coco", "yolo", "csv"):
-        read_back = reading.read([files[kind]]).images[0].detections()
+        read_back = of_image(reading.read([files[kind]]).images[0])
         assert read_back.labels == found.labels
         assert_close(read_back.boxes, found.boxes, atol=0.02, rtol=0)
     assert zipfile.ZipFile(files["yolo"]).read("labels/horses.txt").startswith(b"17 ")

@@ -13,8 +13,10 @@ from pipelines import limits
 from pipelines.augment import recipes
 from pipelines.errors import LabError
 from pipelines.finetune import backbones, classifier, folders
-from pipelines.finetune.training import TuneSettings, fine_tune
+from pipelines.finetune.settings import TuneSettings
+from pipelines.finetune.training import fine_tune
 from pipelines.images import tensors
+from pipelines.networks import gpu_calls
 from pipelines.networks.models import ASSETS
 
 
@@ -70,6 +72,18 @@ def test_other_recipes_learn(classes, changes):
     *_, result = fine_tune(examples, settings, recipes.DEFAULT.steps[:1])
     assert result.epochs[1].loss < result.epochs[0].loss < 0.7
     assert (result.done, len(result.scratch)) == (1, 2 * settings.scratch)
+
+
+def test_a_run_that_is_split_over_gpu_calls_ends_exactly_as_a_whole_one(classes, monkeypatch):
+    examples = read(classes({"a": 3, "b": 3}), 0)
+    settings = TuneSettings("block", 2, "resnet18", augment=True, scratch=True)
+    *_, whole = fine_tune(examples, settings, recipes.DEFAULT.steps[:1])
+    monkeypatch.setattr(gpu_calls, "ZERO_GPU", True)
+    monkeypatch.setattr(gpu_calls, "LONGEST_SECONDS", 0)
+    reports = list(fine_tune(examples, settings, recipes.DEFAULT.steps[:1]))
+    assert sum(each.checkpoint is not None for each in reports) == 3
+    assert (reports[-1].epochs, reports[-1].scratch) == (whole.epochs, whole.scratch)
+    assert [each.done for each in reports] == sorted(each.done for each in reports)
 
 
 @pytest.mark.parametrize(

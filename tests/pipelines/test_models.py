@@ -5,6 +5,7 @@ from unittest.mock import patch
 
 import pytest
 import torch
+import yaml
 from safetensors.torch import save
 
 from benchmarks.driving import ROOT
@@ -50,6 +51,39 @@ def test_a_local_folder_is_used_and_never_changed(tmp_path, monkeypatch):
 def test_an_unknown_device():
     with pytest.raises(LabError, match="choose from cpu"):
         device.choose("cuda:99")
+
+
+@pytest.mark.parametrize(
+    ("capability", "device_type"), [((7, 0), "cpu"), ((6, 1), "cpu"), ((8, 6), "cuda"), ((13, 0), "cuda")]
+)
+def test_a_card_that_torch_was_not_built_for_is_passed_over(monkeypatch, capability, device_type):
+    for name in ("_chosen", "why_not_cuda"):
+        monkeypatch.setattr(device, name, getattr(device, name))
+    with patch.multiple(
+        torch.cuda,
+        is_available=lambda: True,
+        device_count=lambda: 1,
+        get_arch_list=lambda: ["sm_75", "sm_80", "sm_90", "sm_120", "compute_120"],
+        get_device_capability=lambda _: capability,
+        get_device_name=lambda _: "Card",
+    ):
+        device.choose()
+        assert (device.current().type, "not supported" in device.why_not_cuda) == (device_type, device_type == "cpu")
+
+
+def test_a_space_preloads_every_file_that_its_launch_asks_for():
+    listed = yaml.safe_load((ROOT / "README.md").read_text().split("---")[1])["preload_from_hub"]
+    code = """if True:
+        from pipelines import catalogue
+        from pipelines.networks import models
+        fetch = models.hub_file
+        models.hub_file = lambda repo, name="model.safetensors": print(repo, name) or fetch(repo, name)
+        catalogue.load(catalogue.DEFAULT + catalogue.ON_DEMAND)
+    """
+    asked = subprocess.run([sys.executable, "-c", code], cwd=ROOT, capture_output=True, text=True, check=True).stdout
+    assert set(asked.splitlines()) == {
+        f"{repo} {name}" for repo, names in map(str.split, listed) for name in names.split(",")
+    }
 
 
 def test_pipelines_and_training_need_no_gradio():

@@ -158,4 +158,4 @@ def test_finishing(dog, saved, tmp_path):
     assert result.getpixel((0, 0)) == (255, 0, 0, 77)
     assert json.loads(result.text[SETTINGS_KEY]).items() >= {"version": 1, "seed": 9}.items()
     with pytest.raises(LabError, match="No object"):
-        Finish(clear, replace(QUICK, region="objects"))
+        Finish(clear, replace(QUICK, region="objects"))(red)

@@ -57,7 +57,10 @@ function reportTab(session, name, token) {
   if (!results.length) return null;
   const listed = info.controls.filter((control) => !control.token);
   // Where a result is behind the controls, the report has the settings that made it. The first output prevails.
-  const settings = results.reduceRight((sofar, result) => asShown(info, result, sofar), workspace.settings(name, token));
+  const settings = results.reduceRight(
+    (sofar, result) => asShown(info, result, sofar),
+    workspace.settings(name, token),
+  );
   /** @param {ControlInfo} control */
   const isLive = ({ outdates, widget }) =>
     widget !== "views" && !outdates.some((each) => outputs.some((output) => output.name === each));

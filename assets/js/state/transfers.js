@@ -25,7 +25,7 @@ export class Transfers {
   addPicture(file) {
     const { workspace, server } = this.session;
     return this.#uploading(null, [file], workspace.manifest.picture_bytes, ([uploaded]) =>
-      server.queue("light", { kind: "AddPicture", file: uploaded }),
+      server.queue("model", { kind: "AddPicture", file: uploaded }),
     );
   }
 

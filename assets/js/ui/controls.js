@@ -111,7 +111,11 @@ function menu({ label, options }, { change, release }) {
   });
   return {
     element: labelled(label, select),
-    show(value) {
+    show(value, notes = {}) {
+      options.forEach(([name, title], index) => {
+        const text = notes[name] ? `${title} · ${notes[name]}` : title;
+        if (select.options[index].text !== text) select.options[index].text = text;
+      });
       select.value = value;
     },
   };

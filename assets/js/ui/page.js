@@ -107,8 +107,9 @@ export class Page {
     else if (status?.loading) [state, text] = ["loading", `Loading ${status.loading}`];
     else if (!status || status.warming) [state, text] = ["loading", status ? "Warming up" : ""];
     else if (status.failed.length) [state, text] = ["failed", `${status.device} · a model is missing`];
+    else if (status.why_not_cuda) [state, text] = ["loading", `${status.device} · the GPU is not supported`];
     this.#status.dataset.state = state;
-    this.#status.title = status?.failed.join("\n") || text;
+    this.#status.title = status?.failed.join("\n") || status?.why_not_cuda || text;
     if (this.#status.textContent !== text) this.#status.textContent = text;
   }
 }

@@ -49,6 +49,10 @@ export const counted = (count, one, many = `${one}s`) => `${number(count)} ${cou
 export const duration = (seconds) =>
   seconds < 100 ? `${Math.max(1, Math.round(seconds))} s` : `${Math.round(seconds / 60)} min`;
 
+/** @type {(estimates?: Record<string, number | null>) => Record<string, string>} */
+export const aboutHowLong = (estimates = {}) =>
+  Object.fromEntries(Object.entries(estimates).map(([name, each]) => [name, each ? `about ${duration(each)}` : ""]));
+
 /** @type {(value: number | string, label: string, key?: string) => HTMLElement} */
 export const stat = (value, label, key) =>
   h(

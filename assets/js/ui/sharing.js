@@ -32,7 +32,10 @@ export function copyLink({ workspace }) {
   const copyWith = (withPictures) => {
     const { query, leftOut } = linkTo(workspace, withPictures);
     const caveat = leftOut.length ? ` It leaves out your ${LIST.format(leftOut)}.` : "";
-    copy(location.origin + location.pathname + query, `Copied a link to this tab and its settings.${caveat}`);
+    copy(
+      (workspace.manifest.address ?? location.origin + location.pathname) + query,
+      `Copied a link to this tab and its settings.${caveat}`,
+    );
   };
   const { pictures } = linkTo(workspace, false);
   if (!pictures.length) return copyWith(false);

@@ -1,7 +1,7 @@
 // Predictions on the shared picture, beside the classes or the run's figures.
 import { h, put, s } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
-import { percent, pickChip, smallPrint, stat } from "../../ui/parts.js";
+import { aboutHowLong, percent, pickChip, smallPrint, stat } from "../../ui/parts.js";
 import { classList } from "./classes.js";
 import { TrainingCards } from "./training.js";
 
@@ -19,6 +19,8 @@ export const makeTab = (stage) => {
   let last = {};
 
   return {
+    optionNotes: ({ results: { estimates } }) => ({ depth: aboutHowLong(estimates?.data) }),
+
     draw({ picture, settings, results: { classes, predictions, model } }) {
       if (!classes && !predictions && !model) return false;
       present = settings;

@@ -2,7 +2,7 @@
 import { Chart } from "../../ui/chart.js";
 import { h, put } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
-import { action, card, duration, range, side, stat } from "../../ui/parts.js";
+import { aboutHowLong, action, card, range, side, stat } from "../../ui/parts.js";
 import { paintingPicker } from "./picker.js";
 
 /** @import { Strength, StyleTab } from "../../protocol.js" */
@@ -18,14 +18,7 @@ export const makeTab = (stage) => {
     widgets: { paintings: (control) => paintingPicker(control, stage.host) },
     rescue: () => (onScreen ? { href: onScreen, name: "stylised.jpg" } : null),
 
-    optionNotes({ results: { setup } }) {
-      const estimates = Object.entries(setup?.data.estimates ?? {});
-      return {
-        quality: Object.fromEntries(
-          estimates.map(([name, seconds]) => [name, seconds ? `about ${duration(seconds)}` : ""]),
-        ),
-      };
-    },
+    optionNotes: ({ results: { setup } }) => ({ quality: aboutHowLong(setup?.data.estimates) }),
 
     draw({ picture, running, results: { setup, painted, strip } }) {
       const parts = stage.layout("style", () => build(picture, stage.host));

@@ -1,0 +1,55 @@
+"""Reading large label files in a process of their own.
+
+In the server's process, seconds of Python would starve every other thread of the interpreter's lock, and the memory
+would not all come back.
+"""
+
+import gc
+import os
+import pickle
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+from pipelines import limits
+from pipelines.errors import LabError
+from pipelines.uploads import archives
+
+Result = TypeVar("Result")
+ROOT = Path(__file__).resolve().parents[2]
+
+_one_at_a_time = threading.Lock()  # which bounds their memory
+
+
+def run(task: Callable[..., Result], paths: Sequence[str | Path], *arguments: Any) -> Result:
+    """`task(paths, *arguments)`. Only the server's own objects are pickled, never an upload."""
+    if archives.unpacked_size(paths) < limits.LABELS_READ_APART_BYTES:
+        return task(paths, *arguments)
+    with _one_at_a_time:
+        message = pickle.dumps((task, paths, arguments))
+        worker = subprocess.run([sys.executable, "-m", __name__], input=message, capture_output=True, cwd=ROOT)
+    if worker.returncode:
+        raise MemoryError if worker.returncode < 0 else RuntimeError(worker.stderr.decode(errors="replace"))
+    result = pickle.loads(worker.stdout)
+    if isinstance(result, Exception):
+        raise result
+    return result
+
+
+def _work() -> None:
+    if hasattr(os, "nice"):
+        os.nice(10)
+    gc.disable()
+    task, paths, arguments = pickle.load(sys.stdin.buffer)
+    try:
+        result = task(paths, *arguments)
+    except (LabError, OSError, MemoryError) as error:
+        result = error
+    pickle.dump(result, sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _work()
