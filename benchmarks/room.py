@@ -22,6 +22,7 @@ from benchmarks.driving import App, Visitor, chromium
 from benchmarks.measuring import say, timed
 from pipelines.networks.models import ASSETS
 
+PHOTO = ASSETS / "photos/horses.jpg"
 PAINTING, CLASSES, PAGES = ASSETS / "styles/harvest.jpg", ASSETS / "emoji-classes.zip", 10
 # Presses Run at a given moment, and notes when the first preview and the end are on the page.
 PRESS_RUN = """(moment) => {
@@ -40,10 +41,9 @@ _numbers = itertools.count()
 
 
 def new_photo(app: App) -> Path:
+    """The server tells pictures apart by their bytes. Making new pixels would take from its two cores."""
     number = next(_numbers)
-    Image.open(ASSETS / "photos/horses.jpg").resize((800, 600 - number % 40)).rotate(number / 100).save(
-        path := app.folder / f"photo-{number}.jpg"
-    )
+    (path := app.folder / f"photo-{number}.jpg").write_bytes(PHOTO.read_bytes() + str(number).encode())
     return path
 
 
@@ -75,12 +75,13 @@ def style_page(app: App, browser: Browser, is_own: bool, **settings: object) -> 
     visitor.open("Style")
     if is_own:
         visitor.upload(new_photo(app))
+    visitor.page.wait_for_function("window.Plotly")
     return visitor
 
 
 def run_together(visitors: Sequence[Visitor]) -> tuple[float, float]:
     """The latest of their first previews, and the latest of their ends."""
-    moment = 1000 * (time.time() + 0.2 * len(visitors))
+    moment = 1000 * (time.time() + 0.6 * len(visitors))  # by when the pages have settled
     for visitor in visitors:
         visitor.page.evaluate(PRESS_RUN, moment)
     previews, ends = zip(*(visitor.page.evaluate("window.times") for visitor in visitors), strict=True)

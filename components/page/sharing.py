@@ -1,6 +1,8 @@
 """Equal runs on the shipped examples are made once: those who ask meanwhile join it, and its result is kept."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Generator, Hashable
 
 from cachetools import LRUCache
@@ -9,6 +11,9 @@ from components.page.jobs import Progress
 from pipelines import limits
 
 Stream = Generator[Progress, None, None]
+
+# Sending each preview to a whole room would cost more than making it. The gaps are in seconds.
+FOLLOWERS_AT_FULL_RATE, GAP_PER_FOLLOWER, LONGEST_GAP = 2, 0.2, 1.5
 
 
 class _Run:
@@ -56,8 +61,12 @@ def shared(key: Hashable, start: Callable[[], Stream]) -> Stream:
         yield seen
         return
     try:
+        shown = -math.inf
         while newer := run.after(seen):
-            yield (seen := newer)
+            seen, gap = newer, min(LONGEST_GAP, GAP_PER_FOLLOWER * (run.followers - FOLLOWERS_AT_FULL_RATE))
+            if seen.state.done >= 1 or time.monotonic() - shown >= gap:
+                shown = time.monotonic()
+                yield seen
     finally:
         with _lock:
             if seen and seen.state.done >= 1:

@@ -1,4 +1,4 @@
-// Plotly charts in the page's colours. The library is fetched when the first one is drawn.
+// Plotly charts in the page's colours. The library is fetched when the first one is made.
 import { debounce, h } from "./dom.js";
 
 /** @import { Values } from "../types.js" */
@@ -47,6 +47,7 @@ export class Chart {
     const repaint = debounce(() => this.#paint(), 30);
     new ResizeObserver(repaint).observe(this.element);
     this.element.addEventListener(THEME_EVENT, repaint);
+    plotly();
   }
 
   /**

@@ -33,7 +33,10 @@ export const makeTab = (stage) => {
           paintings.map(({ src, title }) => h("img", { src, alt: title, title })),
         );
       }
-      if (painted && stage.changed("losses", painted.data)) drawLosses(parts.chart, painted.data.losses);
+      // A chart costs more than a preview, and the browser may share its cores with the server.
+      if (painted && stage.changed("losses", running ? Math.floor(painted.data.seconds / 2) : painted.data)) {
+        drawLosses(parts.chart, painted.data.losses);
+      }
       if (stage.changed("strip", strip?.data))
         put(
           parts.strip,
