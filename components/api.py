@@ -3,12 +3,14 @@
 import dataclasses
 import functools
 import inspect
+import itertools
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from inspect import Parameter
 from typing import Any
 
 import gradio as gr
+from PIL import Image
 
 from components.page.protocol import Lane
 from components.server import apart, faults, files, running
@@ -73,14 +75,18 @@ def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) 
     """Streams JPEG previews, and last a PNG that carries its settings."""
     settings, photo, folder = StyleSettings(**given), _picture(content), files.new_folder()
     paintings = [_picture(style), *([_picture(second_style)] if second_style else [])]
-    finish = Finish(photo, settings)
-    yield Needs(memory(photo.size, settings), Pace.estimate(photo.size, settings))
-    for number, frame in enumerate(transfer(photo, paintings, settings)):
+    finish, numbers = Finish(photo, settings), itertools.count()
+
+    def preview(image: Image.Image) -> str:
+        pictures.over_white(image).save(path := folder / f"preview-{next(numbers)}.jpg", quality=85)
+        return str(path)
+
+    yield Needs(memory(photo.size, settings), Pace.estimate(photo.size, settings), lambda: preview(finish.photo))
+    for frame in transfer(photo, paintings, settings):
         if frame.done == 1:
             yield 1, str(finish.save(frame.image, folder / "stylised.png"))
         else:
-            pictures.over_white(finish(frame.image)).save(path := folder / f"preview-{number}.jpg", quality=85)
-            yield frame.done, str(path)
+            yield frame.done, preview(finish(frame.image))
 
 
 def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
@@ -106,7 +112,8 @@ def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
         raise LabError("No archive was given; add a zip of class folders.")
     with files.discarded_if_refused(archive):
         count = folders.count(sources := folders.Sources(archive))
-        yield Needs(pace.memory(settings, count), pace.seconds(settings, count))
+        waiting = {"doing": "Waiting in line", "done": 0, "skipped": ()}
+        yield Needs(pace.memory(settings, count), pace.seconds(settings, count), lambda: (waiting, None))
         examples = folders.read(sources, settings.seed)
     for progress in fine_tune(examples, settings, steps):
         latest = {"epoch": len(progress.epochs), "accuracy": progress.epochs[-1].accuracy} if progress.epochs else {}
@@ -193,8 +200,7 @@ def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec 
         ):
             for report in reports:
                 _tell(report)
-                if isinstance(report, running.Timed):
-                    yield report.step[1]
+                yield report.step[1] if isinstance(report, running.Timed) else report.meanwhile
 
     endpoint: Any = stream if inspect.isgeneratorfunction(function) else call
     required = ("image", "content", "style", "archive")

@@ -29,12 +29,14 @@ class Needs:
 
     memory: int
     seconds: float | None  # on an idle machine
+    meanwhile: Callable[[], Any] = lambda: None  # what to send while it waits: Gradio can cancel only between sends
 
 
 @dataclass(frozen=True)
 class Waiting:
     place: int
     seconds: float | None  # until it starts
+    meanwhile: Any
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def _admitted(steps: Any, done: Callable[[Any], float]) -> Iterator[Waiting | Ti
                 if isinstance(step, Needs):
                     ticket.memory, ticket.seconds, expected = step.memory, step.seconds, step.seconds
                     while not line.admit(ticket, WAITING_REPORT_SECONDS):
-                        yield Waiting(line.place(ticket), line.seconds(ticket))
+                        yield Waiting(line.place(ticket), line.seconds(ticket), step.meanwhile())
                     began = host.current.clock()
                 else:
                     ticket.seconds = _seconds_left(host.current.clock() - began, done(step), expected)

@@ -10,6 +10,7 @@ from argparse import Namespace
 
 import pytest
 from gradio_client import Client, handle_file
+from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks import driving
@@ -97,6 +98,31 @@ def test_a_share_link_that_could_not_be_made_is_not_announced():
 
     said = greeting("http://127.0.0.1:7860", Namespace(share=True, host="127.0.0.1"), 7860, is_shared=False)
     assert "could not be made" in said and "Only this machine" in said and "Anyone" not in said
+
+
+def test_those_in_line_see_their_place_and_can_leave_it(browser, dog, painting):
+    code = "import pipelines.limits; pipelines.limits.RUNNING_JOBS = 1; import app; app.main()"
+    with driving.serve(command=[sys.executable, "-c", code], PYTHONPATH=str(ROOT)) as app:
+        first, second = (
+            Visitor(browser, app.url + f'?tab=finetune&settings={{"depth":"all","epochs":{epochs}}}')
+            for epochs in (40, 39)
+        )
+        for visitor, text in (
+            (first, r"Epoch 1 of 40 · about \d+ min left"),
+            (second, r"Number 1 in line · about \d+ min"),
+        ):
+            visitor.open("Fine-tune")
+            expect(visitor.control("What trains")).to_contain_text(re.compile(r"Every layer · about \d+ min"))
+            visitor.button("Train").click()
+            expect(visitor.stage.get_by_role("progressbar")).to_contain_text(re.compile(text), timeout=60_000)
+        job = app.client().submit(handle_file(dog.path), handle_file(painting.path), api_name="/stylize")
+        assert Image.open(next(job)).format == "JPEG"
+        job.cancel()
+        first.context.close()
+        expect(second.stage.get_by_role("progressbar")).to_contain_text("Epoch 1 of 39", timeout=60_000)
+        second.press("Stop")
+        assert app.client().predict(handle_file(dog.path), handle_file(painting.path), size=128, api_name="/stylize")
+        second.context.close()
 
 
 def test_without_models_the_other_tabs_work_and_a_full_queue_says_so(browser, tmp_path):

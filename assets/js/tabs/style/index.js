@@ -34,7 +34,7 @@ export const makeTab = (stage) => {
         );
       }
       // A chart costs more than a preview, and the browser may share its cores with the server.
-      if (painted && stage.changed("losses", running ? Math.floor(painted.data.seconds / 2) : painted.data)) {
+      if (painted && stage.changed("losses", running ? Math.floor(painted.data.losses.length / 12) : painted.data)) {
         drawLosses(parts.chart, painted.data.losses);
       }
       if (stage.changed("strip", strip?.data))
