@@ -41,6 +41,7 @@ from pipelines.style.transfer import Pace, memory, transfer
 
 Upload = str | None
 Stream = Iterator[Needs | tuple[float, Any]]  # the share that is done, and what is sent
+PATIENCE_SECONDS = 2  # Gradio can cancel a job only between sends, so the last is repeated after this long
 _FROM_THE_PAGE = Number("", None, 0, 0, 1)  # type: ignore[arg-type]  # a default that depends on the other parameters
 
 
@@ -81,7 +82,8 @@ def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) 
         pictures.over_white(image).save(path := folder / f"preview-{next(numbers)}.jpg", quality=85)
         return str(path)
 
-    yield Needs(memory(photo.size, settings), Pace.estimate(photo.size, settings), lambda: preview(finish.photo))
+    yield 0, preview(finish.photo)
+    yield Needs(memory(photo.size, settings), Pace.estimate(photo.size, settings))
     for frame in transfer(photo, paintings, settings):
         if frame.done == 1:
             yield 1, str(finish.save(frame.image, folder / "stylised.png"))
@@ -112,8 +114,8 @@ def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
         raise LabError("No archive was given; add a zip of class folders.")
     with files.discarded_if_refused(archive):
         count = folders.count(sources := folders.Sources(archive))
-        waiting = {"doing": "Waiting in line", "done": 0, "skipped": ()}
-        yield Needs(pace.memory(settings, count), pace.seconds(settings, count), lambda: (waiting, None))
+        yield 0, ({"doing": "Starting", "done": 0, "skipped": ()}, None)
+        yield Needs(pace.memory(settings, count), pace.seconds(settings, count))
         examples = folders.read(sources, settings.seed)
     for progress in fine_tune(examples, settings, steps):
         latest = {"epoch": len(progress.epochs), "accuracy": progress.epochs[-1].accuracy} if progress.epochs else {}
@@ -194,13 +196,8 @@ def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec 
             return function(**given)
 
     def stream(request: gr.Request, *values: Any) -> Iterator[Any]:
-        with (
-            serving(request, values) as given,
-            closing(running.job(functools.partial(function, **given), done=lambda step: step[0])) as reports,
-        ):
-            for report in reports:
-                _tell(report)
-                yield report.step[1] if isinstance(report, running.Timed) else report.meanwhile
+        with serving(request, values) as given:
+            yield from _sent(functools.partial(function, **given))
 
     endpoint: Any = stream if inspect.isgeneratorfunction(function) else call
     required = ("image", "content", "style", "archive")
@@ -217,12 +214,20 @@ def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec 
     )
 
 
-def _tell(report: running.Waiting | running.Timed) -> None:
-    """A client reads this in its job's status."""
-    if isinstance(report, running.Waiting):
-        gr.Progress()(0, f"Number {report.place} in line, about {report.seconds or 0:.0f} s until it starts")
-    elif report.seconds is not None:
-        gr.Progress()(report.step[0], f"About {report.seconds:.0f} s left")
+def _sent(job: Callable[[], Stream]) -> Iterator[Any]:
+    """A job's first step is a placeholder, which is sent only if the next is slow to come."""
+    latest, tell = None, gr.Progress()  # which a client reads in its job's status
+    with closing(running.job(job, lambda step: step[0], PATIENCE_SECONDS)) as reports:
+        for report in reports:
+            if isinstance(report, running.Waiting):
+                tell(0, f"Number {report.place} in line, about {report.seconds or 0:.0f} s until it starts")
+            elif report:
+                is_first, (done, latest) = latest is None, report.step
+                if is_first:
+                    continue
+                tell(done, f"About {report.seconds or 0:.0f} s left")
+            if latest is not None:
+                yield latest
 
 
 def _carrier(name: str, spec: Spec | None) -> Any:

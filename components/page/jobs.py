@@ -57,10 +57,12 @@ def progress(steps: Callable[[], Steps]) -> Generator[Progress, None, None]:
     return _accumulated(running.job(steps, done=lambda step: step.done))
 
 
-def _accumulated(reports: Generator[running.Waiting | running.Timed, None, None]) -> Generator[Progress, None, None]:
+def _accumulated(
+    reports: Generator[running.Waiting | running.Timed | None, None, None],
+) -> Generator[Progress, None, None]:
     last, began = Progress(JobState()), time.perf_counter()
     with closing(reports):
-        for report in reports:
+        for report in filter(None, reports):
             if isinstance(report, running.Waiting):
                 began = time.perf_counter()
                 yield Progress(replace(last.state, status="waiting", place=report.place, seconds_left=report.seconds))

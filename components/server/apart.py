@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from pipelines import limits
 from pipelines.errors import LabError
+from pipelines.images import pictures
 from pipelines.uploads import archives
 
 Result = TypeVar("Result")
@@ -26,7 +27,7 @@ _one_at_a_time = threading.Lock()  # which bounds their memory
 
 def run(task: Callable[..., Result], paths: Sequence[str | Path], *arguments: Any) -> Result:
     """`task(paths, *arguments)`. Only the server's own objects are pickled, never an upload."""
-    if archives.unpacked_size(paths) < limits.LABELS_READ_APART_BYTES:
+    if archives.unpacked_size(paths, leaving_out=pictures.SUFFIXES) < limits.LABELS_READ_APART_BYTES:
         return task(paths, *arguments)
     with _one_at_a_time:
         message = pickle.dumps((task, paths, arguments))

@@ -3,7 +3,7 @@
 import contextvars
 import functools
 from collections.abc import Callable, Generator, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -29,14 +29,12 @@ class Needs:
 
     memory: int
     seconds: float | None  # on an idle machine
-    meanwhile: Callable[[], Any] = lambda: None  # what to send while it waits: Gradio can cancel only between sends
 
 
 @dataclass(frozen=True)
 class Waiting:
     place: int
     seconds: float | None  # until it starts
-    meanwhile: Any
 
 
 @dataclass(frozen=True)
@@ -57,9 +55,11 @@ def _line() -> Line:
     return Line(min(memory, limits.JOB_BYTES))
 
 
-def job(steps: Callable[[], Iterator[Any]], done: Callable[[Any], float]) -> Generator[Waiting | Timed, None, None]:
+def job(
+    steps: Callable[[], Iterator[Any]], done: Callable[[Any], float], patience: float | None = None
+) -> Generator[Waiting | Timed | None, None, None]:
     """A long job's steps, after any wait in line. `done` says what share of the work a step has reached."""
-    return in_background(lambda: _admitted(steps(), done))
+    return in_background(lambda: _admitted(steps(), done), patience)
 
 
 def _admitted(steps: Any, done: Callable[[Any], float]) -> Iterator[Waiting | Timed]:
@@ -70,7 +70,7 @@ def _admitted(steps: Any, done: Callable[[Any], float]) -> Iterator[Waiting | Ti
                 if isinstance(step, Needs):
                     ticket.memory, ticket.seconds, expected = step.memory, step.seconds, step.seconds
                     while not line.admit(ticket, WAITING_REPORT_SECONDS):
-                        yield Waiting(line.place(ticket), line.seconds(ticket), step.meanwhile())
+                        yield Waiting(line.place(ticket), line.seconds(ticket))
                     began = host.current.clock()
                 else:
                     ticket.seconds = _seconds_left(host.current.clock() - began, done(step), expected)
@@ -90,17 +90,27 @@ def _seconds_left(spent: float, done: float, expected: float | None) -> float | 
     return whole and whole * (1 - done)
 
 
-def in_background(job: Callable[[], Iterator[Item]]) -> Generator[Item, None, None]:
-    """Step a job on a thread of its own, where torch keeps its modes. It advances when asked, and closes with this."""
+def in_background(
+    job: Callable[[], Iterator[Item]], patience: float | None = None
+) -> Generator[Item | None, None, None]:
+    """Step a job on a thread of its own, where torch keeps its modes. It advances when asked, and closes with this.
+
+    None comes each time that a step has taken `patience` seconds more, so that the caller can give up meanwhile.
+    """
     context = contextvars.copy_context()  # which names the visitor, for turns and for ZeroGPU
 
-    def stream() -> Generator[Item, None, None]:
-        with ThreadPoolExecutor(1) as thread:
-            steps, end = context.run(job), object()
-            try:
-                while (item := thread.submit(context.run, lambda: next(steps, end)).result()) is not end:
-                    yield item  # type: ignore[misc]
-            finally:
-                thread.submit(context.run, getattr(steps, "close", lambda: None)).result()
+    def stream() -> Generator[Item | None, None, None]:
+        thread, steps, end = ThreadPoolExecutor(1), context.run(job), object()
+        try:
+            while True:
+                step = thread.submit(context.run, lambda: next(steps, end))
+                while not wait([step], patience).done:
+                    yield None
+                if step.result() is end:
+                    return
+                yield step.result()  # type: ignore[misc]
+        finally:
+            thread.submit(context.run, getattr(steps, "close", lambda: None))
+            thread.shutdown(wait=step.done())
 
     return stream()

@@ -5,7 +5,7 @@ import re
 import unicodedata
 import zipfile
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
@@ -67,13 +67,19 @@ def members(paths: Iterable[str | Path], notes: Notes) -> list[Member]:
     return sorted(filter(None, found), key=lambda member: (member.folders, member.name))
 
 
-def unpacked_size(paths: Iterable[str | Path]) -> int:
-    """Of these files, with each zip as what it holds."""
+def unpacked_size(paths: Iterable[str | Path], leaving_out: Container[str]) -> int:
+    """Of these files, with each zip as what it holds, less the members that have those suffixes."""
     total = 0
     for path in map(Path, paths):
         if not path.is_file():
             raise MissingFileError(path)
-        total += sum(entry.file_size for entry in _open_zip(path).infolist()) if _is_zip(path) else path.stat().st_size
+        if not _is_zip(path):
+            total += path.stat().st_size
+            continue
+        entries = _open_zip(path).infolist()
+        total += sum(
+            each.file_size for each in entries if os.path.splitext(each.filename)[1].lower() not in leaving_out
+        )
     return total
 
 

@@ -6,6 +6,7 @@ import os
 import secrets
 import subprocess
 import sys
+import threading
 import time
 import weakref
 from pathlib import Path
@@ -125,6 +126,22 @@ def test_closing_a_job_stops_it_and_frees_what_it_held():
     stream = running.in_background(job)
     next(stream), next(stream), stream.close()
     assert (len(steps), held[0]()) == (2, None)
+
+
+def test_a_job_can_be_given_up_in_the_middle_of_a_slow_step():
+    released, closed = threading.Event(), threading.Event()
+
+    def job():
+        try:
+            yield released.wait()
+        finally:
+            closed.set()
+
+    stream = running.in_background(job, patience=0.01)
+    assert next(stream) is None
+    stream.close()
+    released.set()
+    assert closed.wait(30)
 
 
 def test_running_out_of_memory_says_so_and_frees_what_it_held():
