@@ -106,7 +106,7 @@ def test_a_spent_quota_is_told_in_zerogpus_words(space, quota, browser, saved, b
     quota.write_text("1")
     words = r"You have exceeded your GPU quota \(\d+s requested vs. 1s left\)"
     with pytest.raises(AppError, match=words):
-        space.client().predict(handle_file(saved(blotches(1))), api_name="/detect")
+        space.client().predict(handle_file(saved(blotches(99))), api_name="/detect")
     visitor = Visitor(browser, space.url + "?picture=castle")
     visitor.open("Detect")
     expect(visitor.stage.get_by_role("alert")).to_contain_text(re.compile(words))
