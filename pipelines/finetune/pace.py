@@ -20,6 +20,7 @@ FEATURES = {"head": 2048, "block": 2048 * 7 * 7, "stage": 1024 * 14 * 14, "all":
 ACTIVATIONS = {"head": 0, "block": 20e6, "stage": 60e6, "all": 450e6}  # of a step of ResNet-50, with what is freed late
 STEP_SECONDS, AUGMENT_SECONDS = 0.002, 0.0065  # of Python, for a step and for a picture
 USUAL_CPU_PASS, USUAL_GPU_PASS = 0.011, 0.0005
+TELLING_SECONDS = 6  # a shorter run is largely set-up, so it corrects the estimates only in part
 
 _pass_seconds: float | None = None
 
@@ -44,12 +45,17 @@ def calibrate() -> None:
         _pass_seconds = min(_time_a_pass() for _ in range(3))  # the first also compiles kernels
 
 
+def correct(foreseen: float, spent: float) -> None:
+    """By a whole run's time, since the machine may have been busier or idler when it was timed."""
+    global _pass_seconds
+    if _pass_seconds:
+        _pass_seconds *= (spent / foreseen) ** min(1, spent / TELLING_SECONDS)
+
+
 @gpu_calls.on_cpu
 def _time_a_pass() -> float:
-    pictures, began = (
-        torch.zeros(BATCH // 2, 3, backbones.SIDE, backbones.SIDE, dtype=torch.uint8),
-        host.current.clock(),
-    )
+    pictures = torch.zeros(BATCH // 2, 3, backbones.SIDE, backbones.SIDE, dtype=torch.uint8)
+    began = host.current.clock()
     backbones.through(backbones.frozen_stages("resnet50"), pictures).cpu()
     return (host.current.clock() - began) / len(pictures)
 

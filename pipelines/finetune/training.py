@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import groupby, product, starmap
 from typing import NamedTuple
 
@@ -70,6 +71,7 @@ class _Run:
     settings: TuneSettings
     recipe: tuple[Step, ...]
 
+    @cached_property
     def laps(self) -> list[_Lap]:
         return list(starmap(_Lap, product(pace.networks(self.settings), range(self.settings.epochs))))
 
@@ -86,11 +88,13 @@ def fine_tune(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ..
     """Progress until `done` is 1. The last epoch's model is the result: none is picked by its held-out score."""
     backbones.pretrained(settings.backbone)
     run, progress = _Run(examples, replace(settings, augment=settings.augment and bool(recipe)), recipe), Progress("")
-    for laps in gpu_calls.split(run.laps(), run.seconds):
+    began = host.current.clock()
+    for laps in gpu_calls.split(run.laps, run.seconds):
         for progress in _train(run, laps, progress):  # noqa: B020  # each call carries on from the last
             if progress.epochs and not math.isfinite(progress.epochs[-1].held_out_loss):
                 raise LabError("Training diverged; lower the learning rate or train fewer layers.")
             yield progress
+    pace.correct(run.seconds(run.laps), host.current.clock() - began)
 
 
 @gpu_calls.on_gpu(seconds=lambda run, laps, _: run.seconds(laps))
@@ -111,7 +115,7 @@ def _train_network(run: _Run, laps: Sequence[_Lap], progress: Progress) -> Itera
     settings, work = pace.networks(run.settings)[from_scratch], run.work(from_scratch)
     learner = Learner(examples, settings.backbone, settings.depth, settings.seed, from_scratch)
     training, held_out = (~examples.held_out).nonzero()[:, 0], examples.held_out.nonzero()[:, 0]
-    random, whole = torch.Generator().manual_seed(settings.seed), run.seconds(run.laps())
+    random, whole = torch.Generator().manual_seed(settings.seed), run.seconds(run.laps)
     if laps[0].epoch and progress.checkpoint:
         learner.restore(progress.checkpoint.layers)
         random.set_state(progress.checkpoint.random)
@@ -147,7 +151,7 @@ def _train_network(run: _Run, laps: Sequence[_Lap], progress: Progress) -> Itera
         else:
             epochs, probabilities = (*progress.epochs, scored), torch.cat(logits).softmax(1)
             progress = replace(progress, epochs=epochs, probabilities=probabilities, weights=learner.weights())
-        if lap == run.laps()[-1]:
+        if lap == run.laps[-1]:
             progress = replace(progress, doing="Trained", done=1)
         elif lap == laps[-1]:
             progress = replace(progress, checkpoint=Checkpoint(learner.state(), random.get_state()))

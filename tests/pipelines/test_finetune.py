@@ -12,7 +12,7 @@ from safetensors.torch import save_file
 from pipelines import limits
 from pipelines.augment import recipes
 from pipelines.errors import LabError
-from pipelines.finetune import backbones, classifier, folders
+from pipelines.finetune import backbones, classifier, folders, pace
 from pipelines.finetune.settings import TuneSettings
 from pipelines.finetune.training import fine_tune
 from pipelines.images import tensors
@@ -206,3 +206,10 @@ def test_a_version_1_model_opens_and_others_are_refused(tmp_path, saved):
     ):
         with pytest.raises(LabError, match=cause):
             classifier.load(bad)
+
+
+def test_a_finished_run_corrects_an_estimate_made_on_a_busy_machine(monkeypatch):
+    monkeypatch.setattr(pace, "_pass_seconds", 0.04)
+    foreseen = pace.seconds(TuneSettings(), 400)
+    pace.correct(foreseen, foreseen / 3)
+    assert pace.seconds(TuneSettings(), 400) == pytest.approx(foreseen / 3, rel=0.05)
