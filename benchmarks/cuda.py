@@ -123,8 +123,8 @@ class Check:
 
 CHECKS = {
     "Anchor labelling": Check(anchor_overlaps, 1e-4),
-    "DETR": Check(lambda: detr.detect(PHOTO.rgb()).boxes),
-    "SSD": Check(lambda: ssd.detect(PHOTO.rgb()).scores),
+    "DETR": Check(lambda: detr.detect([PHOTO.rgb()])[0].boxes),
+    "SSD": Check(lambda: ssd.detect([PHOTO.rgb()])[0].scores),
     "OWL-ViT": Check(owlvit_scores),
     "Style gradient": Check(style_gradient, 0.35),  # rounding moves some of the pooling's maxima
     "Style losses at the end, 256 px": Check(lambda: stylize(256).losses[-1], 0.15),

@@ -18,9 +18,9 @@ from components.server.running import Needs
 from components.server.turns import visitor
 from pipelines.anchors.settings import AnchorSettings, at_pixel, pixel
 from pipelines.augment import exports, gallery, recipes
-from pipelines.augment.recipes import GallerySettings
+from pipelines.augment.settings import GallerySettings
 from pipelines.detect import detectors
-from pipelines.detect.detectors import DetectSettings
+from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
 from pipelines.finetune import classifier, folders, pace
 from pipelines.finetune.settings import TuneSettings
@@ -29,14 +29,16 @@ from pipelines.gan import sprites
 from pipelines.gan.sprites import SpriteSettings
 from pipelines.images import pictures
 from pipelines.images.pictures import Picture, open_picture
-from pipelines.labels import reading, tasks, writing
+from pipelines.labels import reading, tasks
 from pipelines.labels.detections import as_records
-from pipelines.segment import settings as segmenting
+from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
+from pipelines.segment import segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import SegmentSettings
 from pipelines.settings import Number, Spec, Switch, Text
 from pipelines.style.finishing import Finish
-from pipelines.style.settings import StyleSettings, size_spec
+from pipelines.style.planning import size_spec
+from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import Pace, memory, transfer
 
 Upload = str | None
@@ -136,8 +138,8 @@ def labels(archive: Upload, format: str, size: str, masks: str) -> tuple[str, di
     """Labels of any format that is read, as COCO, YOLO or VOC, and what was understood of them."""
     if archive is None:
         raise LabError("No labels were given; add a label file or a zip.")
-    writing.FORMAT.check(format), writing.MASK_FORM.check(masks)
-    typed_size = reading.parse_size(reading.SIZE.check(size or ""))
+    FORMAT.check(format), MASK_FORM.check(masks)
+    typed_size = reading.parse_size(SIZE.check(size or ""))
     with files.discarded_if_refused(archive):
         summary, path = apart.run(tasks.convert, [archive], typed_size, {}, format, masks, files.new_folder())
     return str(path), {
@@ -162,7 +164,7 @@ def build() -> None:
     point = {"x": _FROM_THE_PAGE, "y": _FROM_THE_PAGE}
     style = {"content": None, "style": None, **StyleSettings.specs(), "size": size_spec(), "second_style": None}
     tuning = {"archive": None, "seed": None, **TuneSettings.specs(), "recipe": recipe}
-    converting = {"archive": None, "format": writing.FORMAT, "size": reading.SIZE, "masks": writing.MASK_FORM}
+    converting = {"archive": None, "format": FORMAT, "size": SIZE, "masks": MASK_FORM}
     with gr.Group(visible=False):
         _publish(
             augment,

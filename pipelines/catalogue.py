@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from pipelines.detect.detectors import DETECTORS
+from pipelines.detect.settings import DETECTORS
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
 from pipelines.gan import sprites
@@ -15,7 +15,7 @@ Models = tuple[Model[Any], ...]
 
 def _of_detectors(preloaded: bool) -> Models:
     detectors = (detector for detector in DETECTORS.values() if detector.preloaded == preloaded)
-    return tuple(dict.fromkeys(model for detector in detectors for model in detector.models))
+    return tuple(dict.fromkeys(model for detector in detectors for model in detector.module.MODELS))
 
 
 DEFAULT: Models = (

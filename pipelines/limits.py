@@ -12,6 +12,7 @@ LABEL_BYTES = 500 * MB  # of all the label files in one upload
 MODEL_FILE_BYTES = 200 * MB
 
 WORKING_SIDE = 1536  # the long side at which a picture is kept in memory and shown
+GALLERY_SAMPLES = 64
 GALLERY_PIXELS = 250_000_000  # over all the samples of one gallery
 RECIPE_STEPS = 30
 LIST_NUMBERS = 16  # sizes or ratios in one typed list

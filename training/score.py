@@ -10,7 +10,8 @@ import numpy as np
 import torch
 
 from pipelines import classes
-from pipelines.detect.detectors import DetectSettings, candidates
+from pipelines.detect.detectors import candidates
+from pipelines.detect.settings import DetectSettings
 from pipelines.detect.suppression import survivors
 from pipelines.images.pictures import open_picture
 from pipelines.networks import models

@@ -7,7 +7,8 @@ import threading
 from components.page.protocol import Status
 from components.server import store
 from pipelines import catalogue
-from pipelines.detect.detectors import DetectSettings, candidates
+from pipelines.detect.detectors import candidates
+from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
 from pipelines.finetune import pace
 from pipelines.networks import device

@@ -21,12 +21,14 @@ from pipelines.anchors import fitting, grid, typed
 from pipelines.anchors.layout import Layout, Positive
 from pipelines.anchors.settings import LEVEL_PRESETS, THRESHOLD, AnchorSettings, at_pixel, pixel
 from pipelines.boxes import Detections
-from pipelines.detect.detectors import DetectSettings, detect
+from pipelines.detect.detectors import detect
+from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
-from pipelines.labels import reading, tasks, writing
+from pipelines.labels import reading, tasks
 from pipelines.labels.detections import as_annotations, of_image
 from pipelines.labels.drawn import read_boxes
 from pipelines.labels.record import LabelledImage
+from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
 from pipelines.settings import Choice, Switch, Text
 
 VIEW = Choice("View", "pixel", {"pixel": "Pixel", "levels": "Multiscale", "label": "Label", "fit": "Fit"})
@@ -108,9 +110,9 @@ def build() -> Tab:
     tab.control("preset", anchor_specs["preset"], at_point, maps, labelled, fitted)
     tab.control("data", specs.files("Uploaded data set"), fitted)
     tab.upload("data", labels.UPLOAD, _receive_data, many=True, when=in_fit)
-    tab.control("yolo_size", reading.SIZE, fitted, when=in_fit, hint="640x480")
+    tab.control("yolo_size", SIZE, fitted, when=in_fit, hint="640x480")
     with tab.fold("Convert the labels", in_fit), tab.row():
-        for format, title in writing.FORMAT.options.items():
+        for format, title in FORMAT.options.items():
             tab.download(format, f"As {title}", fitted, partial(_convert, format))
     for output, document in (
         (at_point, _pixel_file),
@@ -244,7 +246,7 @@ def _convert(format: str, request: Request, folder: Path) -> Path:
     if not request["data"]:
         raise LabError("There are no labels to convert yet; upload some.")
     paths, size = store.paths(request["data"]), reading.parse_size(request["yolo_size"])
-    return apart.run(tasks.convert, paths, size, labels.renamed(request), format, writing.MASK_FORM.default, folder)[1]
+    return apart.run(tasks.convert, paths, size, labels.renamed(request), format, MASK_FORM.default, folder)[1]
 
 
 def _receive_data(request: Request) -> Changes:

@@ -16,11 +16,12 @@ from pipelines import classes
 from pipelines.augment import exports, gallery, recipes, scripts, sources
 from pipelines.augment.gallery import Sample
 from pipelines.augment.operations import OPERATIONS
-from pipelines.augment.recipes import GallerySettings, Recipe
+from pipelines.augment.recipes import Recipe
+from pipelines.augment.settings import GallerySettings
 from pipelines.augment.sources import Source
 from pipelines.augment.targets import Targets
 from pipelines.images import drawing
-from pipelines.labels import writing
+from pipelines.labels.settings import MASK_FORM
 from pipelines.settings import Choice
 
 VIEW = Choice("View", "gallery", {"gallery": "Gallery", "sweep": "Sweep"})
@@ -84,7 +85,7 @@ def build() -> Tab:
         labels.add_picture_labels(tab, samples)
         tab.control("renamed", labels.RENAMED, samples)
         tab.upload("labels", labels.UPLOAD, _receive_labels, many=True)
-        tab.control("mask_form", writing.MASK_FORM, when={"labels": ("masks", "upload")})
+        tab.control("mask_form", MASK_FORM, when={"labels": ("masks", "upload")})
         tab.control("size", recipes.SIZE, samples)
         tab.control("count", drawing_specs["count"], samples)
         tab.upload("recipe", "Open a saved recipe", _receive_recipe)

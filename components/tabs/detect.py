@@ -20,7 +20,7 @@ from components.server.running import Needs
 from components.tabs.drawn import Box, Shape, shapes
 from pipelines import limits
 from pipelines.detect import detectors, exports, sliders, ssd
-from pipelines.detect.detectors import DETECTORS, DetectSettings
+from pipelines.detect.settings import DETECTORS, FORMATS, DetectSettings
 from pipelines.errors import LabError
 from pipelines.images import pictures
 from pipelines.networks import device
@@ -70,7 +70,7 @@ def build() -> Tab:
         run_batch = tab.command("batch", batch, _run_batch, download="batch")
         tab.upload("batch", "Detect in several pictures; get a zip", run_batch, many=True)
         tab.download("batch", "Download the last batch", batch, _save_batch)
-    for kind, label in exports.FORMATS.items():
+    for kind, label in FORMATS.items():
         tab.download(kind, label, found, partial(_export, kind))
     return tab
 

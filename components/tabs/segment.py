@@ -14,10 +14,11 @@ from components.tabs.detect import HIDDEN
 from components.tabs.drawn import Box, DrawnBox, as_rows, inline, shapes
 from pipelines import classes
 from pipelines.images import drawing, pictures
-from pipelines.labels import writing
+from pipelines.labels.settings import MASK_FORM
 from pipelines.segment import exports, label_maps, outlines, scoring, views
 from pipelines.segment.merging import Masks
-from pipelines.segment.settings import OverlayStyle, SegmentSettings, segment
+from pipelines.segment.segmenting import segment
+from pipelines.segment.settings import FORMATS, OverlayStyle, SegmentSettings
 from pipelines.settings import Choice, Number
 
 VIEW = Choice("View", "masks", {"masks": "Masks", "compare": "Compare", "inside": "Inside", "score": "Score"})
@@ -86,8 +87,8 @@ def build() -> Tab:
     with tab.fold("Colours, outlines and files"):
         for name in ("colour_by", "outlines"):
             tab.control(name, style[name])
-        tab.control("mask_form", writing.MASK_FORM)
-    for kind, label in exports.FORMATS.items():
+        tab.control("mask_form", MASK_FORM)
+    for kind, label in FORMATS.items():
         tab.download(kind, label, masks, partial(_export, kind))
     return tab
 

@@ -19,7 +19,8 @@ from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
 from pipelines.networks import device
 from pipelines.style.finishing import Finish
-from pipelines.style.settings import QUALITY, StyleSettings, size_spec
+from pipelines.style.planning import size_spec
+from pipelines.style.settings import QUALITY, StyleSettings
 from pipelines.style.transfer import Frame, Pace, memory, transfer, transfer_each
 
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256

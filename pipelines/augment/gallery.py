@@ -14,7 +14,8 @@ from torchvision.transforms import v2
 
 from pipelines import limits
 from pipelines.augment import policies
-from pipelines.augment.recipes import GallerySettings, Step
+from pipelines.augment.recipes import Step
+from pipelines.augment.settings import GallerySettings
 from pipelines.augment.targets import Targets
 from pipelines.errors import LabError
 from pipelines.images import tensors

@@ -12,8 +12,9 @@ from torchvision.transforms import v2
 
 from pipelines import limits
 from pipelines.augment.operations import OPERATIONS, Operation, Span
+from pipelines.augment.settings import GallerySettings
 from pipelines.errors import LabError
-from pipelines.settings import SEED, Choice, Number, Settings, quote, setting
+from pipelines.settings import Choice, Number, quote
 
 VERSION = 2
 SIZE = Number("Working size", 512, 32, 4096, 32)
@@ -68,12 +69,6 @@ class Step:
         )
         call = f"v2.{self.operation.transform}({', '.join(written)})"
         return f"v2.RandomApply([{call}], p={self.p})" if self.p < 1 and "p" not in arguments else call
-
-
-@dataclass(frozen=True)
-class GallerySettings(Settings):
-    count: int = setting(Number("Samples", 8, 1, 64, 1))
-    seed: int = setting(SEED)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from string import Template
 
 from pipelines import limits
-from pipelines.augment.recipes import GallerySettings, Step
+from pipelines.augment.recipes import Step
+from pipelines.augment.settings import GallerySettings
 from pipelines.images import colour, decoding
 from pipelines.networks.models import ASSETS
 

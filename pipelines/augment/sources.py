@@ -6,7 +6,8 @@ from PIL import Image
 
 from pipelines.augment.gallery import Sample
 from pipelines.augment.targets import Targets
-from pipelines.detect.detectors import DetectSettings, detect
+from pipelines.detect.detectors import detect
+from pipelines.detect.settings import DetectSettings
 from pipelines.images.pictures import Picture
 from pipelines.labels import geometry, masks
 from pipelines.labels.detections import as_annotations, model_labelled

@@ -5,6 +5,7 @@ duplicates that NMS exists to remove.
 """
 
 import math
+from collections.abc import Sequence
 
 import torch
 from PIL import Image
@@ -13,8 +14,9 @@ from torch.nn import functional as F
 
 from pipelines.boxes import Detections, corners
 from pipelines.classes import COCO
+from pipelines.detect.search import VIEW_SECONDS, Search
 from pipelines.images import tensors
-from pipelines.networks import device, models, resnet
+from pipelines.networks import device, gpu_calls, models, resnet
 
 REPO = "facebook/detr-resnet-50"
 WIDTH, HEADS, LAYERS, QUERIES = 256, 8, 6, 100
@@ -120,8 +122,20 @@ def input_size(width: int, height: int, short: int | None) -> tuple[int, int]:
     return max(32, round(width * scale)), max(32, round(height * scale))
 
 
+MODELS, CLASSES = (backbone, transformer), COCO
+
+
+def find(search: Search) -> list[Detections]:
+    return detect(search.views(), search.short_side)
+
+
+@gpu_calls.on_gpu(seconds=lambda images, _: VIEW_SECONDS * len(images))
+def detect(images: Sequence[Image.Image], short_side: int | None = None) -> list[Detections]:
+    return [_detect(image, short_side) for image in images]
+
+
 @torch.inference_mode()
-def detect(image: Image.Image, short_side: int | None = None) -> Detections:
+def _detect(image: Image.Image, short_side: int | None) -> Detections:
     """600 candidates with normalised boxes."""
     pixels = tensors.as_batch(image.resize(input_size(*image.size, short_side), Image.Resampling.BILINEAR))
     logits, boxes = transformer()(backbone()(device.place(tensors.normalise(pixels))))

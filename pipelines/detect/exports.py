@@ -8,7 +8,8 @@ import torch
 
 from pipelines import limits
 from pipelines.boxes import Detections
-from pipelines.detect.detectors import DetectSettings, detect, detect_each
+from pipelines.detect.detectors import detect
+from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
 from pipelines.images import drawing, pictures
 from pipelines.images.pictures import Picture, open_picture
@@ -18,8 +19,6 @@ from pipelines.labels.formats import coco, table, yolo
 from pipelines.labels.record import Dataset, LabelledImage
 from pipelines.uploads import archives
 from pipelines.uploads.notes import Notes
-
-FORMATS = {"picture": "Picture", "coco": "COCO JSON", "yolo": "YOLO", "csv": "CSV"}
 
 
 def export(picture: Picture, settings: DetectSettings, hidden: Collection[str], kind: str, folder: Path) -> Path:
@@ -53,7 +52,7 @@ def export_many(
             opened.append(open_picture(path))
         except LabError as error:
             notes.skip(path.name, error)
-    for count, (picture, found) in enumerate(zip(opened, detect_each(opened, settings), strict=True), 1):
+    for count, (picture, found) in enumerate(zip(opened, (detect(each, settings) for each in opened), strict=True), 1):
         name, data = _clean_copy(picture, names)
         done.append(_labelled(name, picture, found))
         preview = drawing.encoded(drawing.with_boxes(picture.rgb(None), found), "JPEG")

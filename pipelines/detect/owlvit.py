@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import torch
@@ -13,6 +13,8 @@ from torchvision.transforms.v2.functional import normalize
 
 from pipelines import limits
 from pipelines.boxes import Detections, corners
+from pipelines.cache import remembered
+from pipelines.detect.search import VIEW_SECONDS, Search
 from pipelines.errors import LabError
 from pipelines.images import tensors
 from pipelines.networks import device, gpu_calls, models
@@ -55,6 +57,25 @@ def tokenizer() -> Callable[..., Any]:
     return CLIPTokenizer.from_pretrained(files[0].parent)
 
 
+MODELS = tokenizer, network
+
+
+def find(search: Search) -> list[Detections]:
+    queries = _queries(search.prompts, device.current())
+    views = _patches(replace(search, prompts=()), device.current())
+    return [score(patches, queries, search.prompts) for patches in views]
+
+
+@remembered(100, portable=True)
+def _queries(prompts: tuple[str, ...], _: torch.device) -> Tensor:
+    return embed(prompts)
+
+
+@remembered(100 * limits.MB, weigh=lambda views: sum(patches.embeddings.nbytes for patches in views), portable=True)
+def _patches(search: Search, _: torch.device) -> list[Patches]:
+    return encode(search.views())
+
+
 def parse_prompts(text: str) -> tuple[str, ...]:
     prompts = tuple(dict.fromkeys(filter(None, (" ".join(part.split()) for part in re.split(r"[,;\n，、]", text)))))
     if not 1 <= len(prompts) <= limits.PROMPTS:
@@ -65,7 +86,7 @@ def parse_prompts(text: str) -> tuple[str, ...]:
     return prompts
 
 
-@gpu_calls.on_gpu(seconds=lambda images: 0.2 * len(images))
+@gpu_calls.on_gpu(seconds=lambda images: VIEW_SECONDS * len(images))
 @torch.inference_mode()
 def encode(images: Sequence[Image.Image]) -> list[Patches]:
     owl, encoded = network(), []

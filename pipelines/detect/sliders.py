@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from pipelines.boxes import Detections
-from pipelines.detect.detectors import DetectSettings
+from pipelines.detect.settings import DetectSettings
 from pipelines.detect.suppression import suppress
 
 STEPS = 100  # of each slider

@@ -1,6 +1,7 @@
 """Our single-shot detector: an anchor-based multiscale head on DETR's frozen ResNet-50, for VOC's 20 classes."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import torch
@@ -13,8 +14,9 @@ from pipelines.anchors import grid
 from pipelines.boxes import Detections, decode_offsets, encode_offsets
 from pipelines.classes import VOC
 from pipelines.detect import detr
+from pipelines.detect.search import VIEW_SECONDS, Search
 from pipelines.images import tensors
-from pipelines.networks import device, models
+from pipelines.networks import device, gpu_calls, models
 from pipelines.networks.convolution import fold_batch_norms
 
 SIDE = 448
@@ -74,8 +76,20 @@ def head() -> Head:
     return device.frozen(network)
 
 
+MODELS, CLASSES = (detr.backbone, head), VOC
+
+
+def find(search: Search) -> list[Detections]:
+    return detect(search.views())
+
+
+@gpu_calls.on_gpu(seconds=lambda images: VIEW_SECONDS * len(images))
+def detect(images: Sequence[Image.Image]) -> list[Detections]:
+    return [_detect(image) for image in images]
+
+
 @torch.inference_mode()
-def detect(image: Image.Image) -> Detections:
+def _detect(image: Image.Image) -> Detections:
     """The best-scored (anchor, class) pairs, with normalised boxes."""
     pixels = tensors.normalise(tensors.as_batch(image.resize((SIDE, SIDE), Image.Resampling.BILINEAR)))
     logits, offsets = (output[0].cpu() for output in head()(*features(pixels)))

@@ -9,7 +9,6 @@ import torch
 from pipelines import boxes
 from pipelines.boxes import Detections
 
-METHODS = {"hard": "Hard", "linear": "Soft, linear", "gaussian": "Soft, Gaussian", "diou": "DIoU"}
 SIGMA = 0.5
 
 

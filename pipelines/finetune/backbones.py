@@ -8,11 +8,11 @@ from torch import Tensor, nn
 from torchvision.models import ResNet, ResNet18_Weights
 
 from pipelines import host
+from pipelines.finetune.settings import BACKBONES
 from pipelines.images import tensors
 from pipelines.networks import device, models, resnet
 
 SIDE = 224
-BACKBONES = {"resnet18": "ResNet-18", "resnet50": "ResNet-50"}
 IMAGENET: tuple[str, ...] = tuple(ResNet18_Weights.IMAGENET1K_V1.meta["categories"])
 
 

@@ -14,6 +14,7 @@ from torchvision.models import ResNet
 from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
+from pipelines.finetune.settings import BACKBONES
 from pipelines.images import tensors
 from pipelines.networks import gpu_calls, models, resnet
 from pipelines.settings import quote
@@ -56,7 +57,7 @@ def load(path: Path) -> Classifier:
                 f"This release reads models of version {VERSION}, and this one has {quote(about['version'])}."
             )
         classes = tuple(map(str, json.loads(about["classes"])))
-        if about["architecture"] not in backbones.BACKBONES or len(classes) != len(weights["fc.weight"]):
+        if about["architecture"] not in BACKBONES or len(classes) != len(weights["fc.weight"]):
             raise ValueError(about)
         if not all(weight.isfinite().all() for weight in weights.values()):
             raise ValueError(about)

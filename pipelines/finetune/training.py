@@ -14,7 +14,8 @@ from torch.nn import functional as F
 
 from pipelines import host
 from pipelines.augment import gallery
-from pipelines.augment.recipes import GallerySettings, Step
+from pipelines.augment.recipes import Step
+from pipelines.augment.settings import GallerySettings
 from pipelines.errors import LabError
 from pipelines.finetune import backbones, pace
 from pipelines.finetune.classifier import Classifier

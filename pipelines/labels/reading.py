@@ -15,12 +15,11 @@ from pipelines.images.pictures import Header
 from pipelines.labels import class_folders, geometry, inventory, layout, merging
 from pipelines.labels.formats import yolo
 from pipelines.labels.record import FRACTIONS, Dataset, LabelFile, LabelledImage, PictureFile, Size
-from pipelines.settings import Text, quote
+from pipelines.settings import quote
 from pipelines.uploads import archives
 from pipelines.uploads.archives import Member
 from pipelines.uploads.notes import Notes
 
-SIZE = Text("Picture size, for labels without pictures", "", 40)
 NO_LABELS = "No labels were found. COCO, VOC, YOLO, CVAT, Label Studio, LabelMe and CSV files are read."
 
 

@@ -13,11 +13,8 @@ from pipelines.images import pictures
 from pipelines.labels import layout
 from pipelines.labels.formats import coco, voc, yolo
 from pipelines.labels.record import Dataset
-from pipelines.settings import Choice
+from pipelines.labels.settings import FORMAT, MASK_FORM
 from pipelines.uploads import archives
-
-FORMAT = Choice("Format", "coco", {"coco": "COCO", "yolo": "YOLO", "voc": "VOC"})
-MASK_FORM = Choice("Masks in COCO files", "polygons", {"polygons": "Polygons", "rle": "Exact RLE"})
 
 
 def save(dataset: Dataset, format: str, folder: Path, name: str = "labels", mask_form: str = "polygons") -> Path:

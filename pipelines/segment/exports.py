@@ -21,8 +21,6 @@ from pipelines.segment.merging import Masks
 from pipelines.segment.settings import OverlayStyle
 from pipelines.uploads import archives
 
-FORMATS = {"overlay": "Overlay", "labels": "Label PNG", "cutouts": "Cut-outs", "coco": "COCO JSON"}
-
 
 def export(
     picture: Picture,

@@ -7,7 +7,8 @@ import torch
 from pipelines import boxes, limits
 from pipelines.boxes import Detections
 from pipelines.classes import VOC
-from pipelines.detect.detectors import DetectSettings, candidates
+from pipelines.detect.detectors import candidates
+from pipelines.detect.settings import DetectSettings
 from pipelines.detect.suppression import survivors
 from pipelines.images.pictures import Picture
 

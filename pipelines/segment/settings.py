@@ -1,11 +1,10 @@
-"""What a visitor chooses for segmentation, and the model that answers it."""
+"""What a visitor chooses for segmentation."""
 
 from dataclasses import dataclass
 
-from pipelines.images.pictures import Picture
-from pipelines.segment import objects, street
-from pipelines.segment.merging import Masks
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
+
+FORMATS = {"overlay": "Overlay", "labels": "Label PNG", "cutouts": "Cut-outs", "coco": "COCO JSON"}
 
 
 @dataclass(frozen=True)
@@ -23,9 +22,3 @@ class OverlayStyle(Settings):
     opacity: float = setting(Number("Opacity", 0.55, 0, 1, 0.01))
     colour_by: str = setting(Choice("Colour by", "class", {"class": "Class", "instance": "Instance"}))
     outlines: bool = setting(Switch("Outlines", True))
-
-
-def segment(picture: Picture, settings: SegmentSettings) -> Masks:
-    if settings.model == "street":
-        return street.segment(picture)
-    return objects.segment(picture, settings.prompts, settings.boxes, settings.detector)

@@ -5,7 +5,8 @@ from pipelines.images.pictures import Picture
 from pipelines.networks import gpu_calls
 from pipelines.segment import comparison, inside, objects
 from pipelines.segment.merging import Masks
-from pipelines.segment.settings import SegmentSettings, segment
+from pipelines.segment.segmenting import segment
+from pipelines.segment.settings import SegmentSettings
 
 
 @gpu_calls.one_call(objects.SECONDS + 1)

@@ -18,7 +18,8 @@ from pipelines.networks import device, gpu_calls, vgg
 from pipelines.segment import objects
 from pipelines.style import colours, losses
 from pipelines.style.descent import Descent
-from pipelines.style.settings import SHORTEST_SIDE, Stage, StyleSettings, plan, size_spec
+from pipelines.style.planning import SHORTEST_SIDE, Stage, plan, size_spec
+from pipelines.style.settings import StyleSettings
 
 PREVIEW_SECONDS = 0.2
 GPU_SECONDS_PER_WORK = 2e-8  # three times what an H100 takes

@@ -15,7 +15,8 @@ from PIL import Image, ImageCms, ImageDraw
 from pipelines.augment import exports, gallery, recipes, scripts, sources
 from pipelines.augment.gallery import Sample
 from pipelines.augment.operations import OPERATIONS
-from pipelines.augment.recipes import GallerySettings, Recipe, Step
+from pipelines.augment.recipes import Recipe, Step
+from pipelines.augment.settings import GallerySettings
 from pipelines.augment.targets import Targets
 from pipelines.errors import LabError
 from pipelines.images.pictures import open_picture

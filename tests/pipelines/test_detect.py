@@ -14,7 +14,8 @@ from transformers import DetrForObjectDetection, OwlViTForObjectDetection, OwlVi
 from pipelines import boxes
 from pipelines.boxes import Detections
 from pipelines.detect import detr, exports, owlvit, ssd, tiling
-from pipelines.detect.detectors import DetectSettings, candidates, detect
+from pipelines.detect.detectors import candidates, detect
+from pipelines.detect.settings import FORMATS, DetectSettings
 from pipelines.errors import LabError
 from pipelines.images import drawing, tensors
 from pipelines.images.pictures import open_picture
@@ -96,7 +97,7 @@ def test_tiles_find_small_objects_once(saved, dog):
 
 def test_exports_agree(horses, tmp_path):
     found = detect(horses, settings := DetectSettings())
-    files = {kind: exports.export(horses, settings, [], kind, tmp_path) for kind in exports.FORMATS}
+    files = {kind: exports.export(horses, settings, [], kind, tmp_path) for kind in FORMATS}
     assert Image.open(files["picture"]).size == horses.size
     coco = COCO(files["coco"])
     assert [note["category_id"] for note in coco.anns.values()] == [19] * len(found)

@@ -15,7 +15,7 @@ from pipelines.networks import models, vgg
 from pipelines.segment import comparison, deconvnet, exports, inside, label_maps, objects, scoring, street
 from pipelines.segment.fcn import Fcn8s
 from pipelines.segment.merging import Masks, as_bytes
-from pipelines.segment.settings import OverlayStyle
+from pipelines.segment.settings import FORMATS, OverlayStyle
 
 
 def parameters(module):
@@ -107,7 +107,7 @@ def test_inside(dog):
 def test_exports_agree(horses, tmp_path):
     masks = objects.segment(horses)
     instances = masks.instances()
-    files = {kind: exports.export(horses, masks, OverlayStyle(), [], kind, tmp_path) for kind in exports.FORMATS}
+    files = {kind: exports.export(horses, masks, OverlayStyle(), [], kind, tmp_path) for kind in FORMATS}
     assert Image.open(files["labels"]).mode == "P"
     assert (np.asarray(Image.open(files["labels"])) == 19 * (instances > 0)).all()
     coco = COCO(files["coco"])

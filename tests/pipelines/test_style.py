@@ -18,7 +18,8 @@ from pipelines.networks import convolution, device, vgg
 from pipelines.style import losses
 from pipelines.style.descent import Descent
 from pipelines.style.finishing import SETTINGS_KEY, Finish
-from pipelines.style.settings import StyleSettings, plan
+from pipelines.style.planning import plan
+from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import transfer
 
 QUICK = StyleSettings(size=128, quality="draft")

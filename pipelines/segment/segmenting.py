@@ -1,0 +1,12 @@
+"""The model that answers a visitor's settings."""
+
+from pipelines.images.pictures import Picture
+from pipelines.segment import objects, street
+from pipelines.segment.merging import Masks
+from pipelines.segment.settings import SegmentSettings
+
+
+def segment(picture: Picture, settings: SegmentSettings) -> Masks:
+    if settings.model == "street":
+        return street.segment(picture)
+    return objects.segment(picture, settings.prompts, settings.boxes, settings.detector)
