@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -16,9 +17,25 @@ SIGMA = 0.5
 class Suppression:
     """What became of each box at each IoU threshold. A score threshold can be applied afterwards."""
 
-    scores: np.ndarray  # (thresholds, N) what is left of the score: 0 if it was removed outright
-    rivals: np.ndarray  # (thresholds, N) the box that took most of that score, or -1
+    scores: np.ndarray  # (thresholds, N) what is left of the score: 0 if it was removed, or fell under the floor
     overlaps: np.ndarray  # (N, N) the measure that was compared with the threshold
+    thresholds: np.ndarray
+    method: str
+
+    @cached_property
+    def rivals(self) -> np.ndarray:
+        """(thresholds, N) the box that took most of each score, or -1."""
+        rivals = np.full(self.scores.shape, -1)
+        for box, overlaps in enumerate(self.overlaps):
+            near = np.flatnonzero(overlaps > 0)
+            if not len(near):
+                continue
+            own, theirs = self.scores[:, box, None], self.scores[:, near]
+            came_first = (theirs > own) | ((theirs == own) & (theirs > 0) & (near < box))
+            cut = came_first * (1 - _share_kept(overlaps[near], self.thresholds[:, None], self.method))
+            deepest = cut.max(1, keepdims=True)
+            rivals[:, box] = np.where(deepest[:, 0] > 0, near[(theirs * (cut == deepest)).argmax(1)], -1)
+        return rivals
 
 
 def suppress(
@@ -26,25 +43,46 @@ def suppress(
 ) -> Suppression:
     """Take the best box left, cut the scores of those that overlap it by strictly more than the threshold, repeat.
 
-    All thresholds advance together, one row each. Ties go to the earlier box. Boxes under `floor` cut no others.
+    All thresholds advance together, one row each. Ties go to the earlier box.
     """
-    overlaps = _overlaps(candidates, method, per_class)
-    limit, rows = np.array(thresholds, np.float64)[:, None], np.arange(len(thresholds))
-    waiting = np.tile(candidates.scores.numpy(), (len(rows), 1))
-    final, rivals, deepest = np.zeros_like(waiting), np.full(waiting.shape, -1, np.int16), np.ones_like(waiting)
-    for _ in range(len(candidates)):
+    overlaps, limits = _overlaps(candidates, method, per_class), np.array(thresholds, np.float64)
+    scores, groups = candidates.scores.numpy(), candidates.classes.numpy() * per_class
+    scores = scores * (scores >= np.float64(floor))
+    if method in ("hard", "diou"):
+        return Suppression(scores * _is_kept(scores, overlaps, limits), overlaps, limits, method)
+    left = np.zeros((len(limits), len(scores)), scores.dtype)
+    for group in np.unique(groups):
+        own = np.flatnonzero((groups == group) & (scores > 0))
+        left[:, own] = _decayed(scores[own], overlaps[np.ix_(own, own)], limits, method, floor)
+    return Suppression(left, overlaps, limits, method)
+
+
+def _is_kept(scores: np.ndarray, overlaps: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """Where a box is removed outright, the order never changes, so each box is judged once against those before it."""
+    order = np.argsort(-scores, kind="stable")[: np.count_nonzero(scores)]
+    earlier = np.tril(overlaps[np.ix_(order, order)], -1)
+    kept = np.ones((len(order), len(limits)), bool)
+    for box in np.flatnonzero((earlier > limits.min()).any(1)):
+        (near,) = earlier[box].nonzero()
+        kept[box] = (kept[near] * earlier[box, near, None]).max(0) <= limits
+    by_box = np.zeros((len(limits), len(scores)), bool)
+    by_box[:, order] = kept.T
+    return by_box
+
+
+def _decayed(scores: np.ndarray, overlaps: np.ndarray, limits: np.ndarray, method: str, floor: float) -> np.ndarray:
+    """Soft-NMS reorders the boxes as it goes, and differently at each threshold."""
+    waiting, rows = np.tile(scores, (len(limits), 1)), np.arange(len(limits))
+    final = np.zeros_like(waiting)
+    for _ in scores:
         best = waiting.argmax(1)
         score = waiting[rows, best]
-        going = (score > 0) & (score >= floor)
-        if not going.any():
+        if float(score.max()) < floor:
             break
-        at, best = rows[going], best[going]
-        final[at, best], waiting[at, best] = score[going], 0
-        left, share = waiting[at], _share_kept(overlaps[best], limit[at], method)
-        row, column = np.nonzero((share < deepest[at]) & (left > 0))
-        rivals[at[row], column], deepest[at[row], column] = best[row], share[row, column]
-        waiting[at] = left * share
-    return Suppression(final + waiting, rivals, overlaps)
+        final[rows, best] += score  # a row that has run out adds nothing
+        waiting[rows, best] = 0
+        waiting *= _share_kept(overlaps[best], limits[:, None], method)
+    return final * (final >= np.float64(floor))
 
 
 def survivors(
