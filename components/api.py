@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import itertools
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from inspect import Parameter
 from typing import Any
@@ -16,12 +16,17 @@ from components.page.protocol import Lane
 from components.server import apart, faults, files, running
 from components.server.running import Needs
 from components.server.turns import visitor
+from pipelines import classes, parameters
 from pipelines.anchors.settings import AnchorSettings, at_pixel, pixel
-from pipelines.augment import exports, gallery, recipes
-from pipelines.augment.settings import GallerySettings
+from pipelines.augment import exports as augment_exports
+from pipelines.augment import recipes
 from pipelines.detect import detectors
+from pipelines.detect import exports as detect_exports
 from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
+from pipelines.evaluation import class_matching, evaluating, finding, sets
+from pipelines.evaluation import predictions as prediction_files
+from pipelines.evaluation.figures import Figures
 from pipelines.finetune import classifier, folders, pace
 from pipelines.finetune.settings import TuneSettings
 from pipelines.finetune.training import fine_tune
@@ -32,9 +37,11 @@ from pipelines.images.pictures import Picture, open_picture
 from pipelines.labels import reading, tasks
 from pipelines.labels.detections import as_records
 from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
+from pipelines.parameters import File, Parameters, unset
+from pipelines.segment import exports as segment_exports
 from pipelines.segment import segmenting
 from pipelines.segment.label_maps import save_labels
-from pipelines.segment.settings import SegmentSettings
+from pipelines.segment.settings import OverlayStyle, SegmentSettings
 from pipelines.settings import Number, Spec, Switch, Text
 from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
@@ -44,15 +51,12 @@ from pipelines.style.transfer import Pace, memory, transfer
 Upload = str | None
 Stream = Iterator[Needs | tuple[float, Any]]  # the share that is done, and what is sent
 PATIENCE_SECONDS = 2  # Gradio can cancel a job only between sends, so the last is repeated after this long
-_FROM_THE_PAGE = Number("", None, 0, 0, 1)  # type: ignore[arg-type]  # a default that depends on the other parameters
 
 
 def augment(image: Upload, recipe: str, **given: Any) -> list[str]:
     """Seeded samples of a recipe, as PNG files. Without a count or a seed, the recipe's own apply, or 8 and 0."""
-    parsed, stated = recipes.parse(recipe), {name: value for name, value in given.items() if value is not None}
-    settings = dataclasses.replace(parsed.gallery or GallerySettings(), **stated)
-    original = gallery.Sample(_picture(image).rgb(parsed.size if parsed.steps else None))
-    return list(map(str, exports.save_pictures(gallery.samples(original, parsed.steps, settings), files.new_folder())))
+    parsed = recipes.parse(recipe).with_gallery(**given)
+    return list(map(str, augment_exports.save_samples(_picture(image), parsed, files.new_folder())))
 
 
 def anchors(image: Upload, x: float | None, y: float | None, **given: Any) -> dict[str, Any]:
@@ -72,6 +76,34 @@ def detect(image: Upload, **given: Any) -> dict[str, Any]:
         "height": picture.height,
         "detections": as_records(detectors.detect(picture, settings)),
     }
+
+
+def export_detections(image: Upload, format: str, **given: Any) -> str:
+    """What /detect finds, as one of the Detect tab's files."""
+    settings, picture = DetectSettings(**given), _picture(image)
+    kind, found = parameters.DETECTIONS_FILE.check(format), detectors.detect(picture, settings)
+    return str(detect_exports.export(picture, found, dataclasses.asdict(settings), kind, files.new_folder()))
+
+
+def evaluate(archive: Upload, predictions: Upload, **given: Any) -> Stream:
+    """Streams progress, and last the AP, precision, recall and F1 on a labelled set, with its best thresholds."""
+    chosen = class_matching.parse(given.pop("classes") or "")
+    settings = evaluating.settings_for(given, bool(predictions))
+    if archive is None:
+        raise LabError("No set was given; add a zip of pictures and labels.")
+    yield 0, {"doing": "Starting", "done": 0}
+    with files.discarded_if_refused(archive):
+        labelled = apart.run(sets.read_labelled, [archive])
+    if predictions:
+        read = apart.run(prediction_files.read, [predictions], labelled, classes.COCO)
+        findings = finding.of_predictions(labelled, read)
+    else:
+        findings = finding.start(labelled, settings)
+        yield Needs(finding.memory(findings.total), None)
+        for findings in finding.search(findings, settings):  # noqa: B020
+            done = findings.tried / (findings.total + 1)
+            yield done, {"doing": f"Picture {findings.tried:,} of {findings.total:,}", "done": done}
+    yield 1, Figures(evaluating.evaluate(findings, settings, chosen), settings).summary()
 
 
 def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) -> Stream:
@@ -104,9 +136,17 @@ def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
     }
 
 
+def export_masks(image: Upload, format: str, masks: str, **given: Any) -> str:
+    """What /segment finds, as one of the Segment tab's files. The COCO file has a mask for each object."""
+    settings, look, picture = SegmentSettings.among(given), OverlayStyle.among(given), _picture(image)
+    kind, form = parameters.MASK_FILE.check(format), MASK_FORM.check(masks)
+    found = segmenting.segment(picture, settings)
+    return str(segment_exports.export(picture, found, look, (), kind, files.new_folder(), form))
+
+
 def classify(image: Upload) -> dict[str, float]:
     """The five likeliest ImageNet classes."""
-    return dict(classifier.predict(classifier.imagenet(), _picture(image).rgb()).probabilities[:5])
+    return classifier.predict(classifier.imagenet(), _picture(image).rgb()).top()
 
 
 def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
@@ -142,14 +182,7 @@ def labels(archive: Upload, format: str, size: str, masks: str) -> tuple[str, di
     typed_size = reading.parse_size(SIZE.check(size or ""))
     with files.discarded_if_refused(archive):
         summary, path = apart.run(tasks.convert, [archive], typed_size, {}, format, masks, files.new_folder())
-    return str(path), {
-        "pictures": summary.pictures,
-        "boxes": sum(summary.classes.values()),
-        "classes": summary.classes,
-        "notes": summary.notes,
-        "formats": summary.formats,
-        "splits": summary.splits,
-    }
+    return str(path), summary.as_record()
 
 
 def _picture(upload: Upload) -> Picture:
@@ -158,37 +191,31 @@ def _picture(upload: Upload) -> Picture:
 
 
 def build() -> None:
-    """A parameter is a file if it has no spec."""
-    recipe, image = Text("Recipe", recipes.DEFAULT.text()), {"image": None}
+    recipe: Parameters = {"recipe": Text("Recipe", recipes.DEFAULT.text())}
     sizes, ratios, preset = AnchorSettings.specs().items()
-    point = {"x": _FROM_THE_PAGE, "y": _FROM_THE_PAGE}
-    style = {"content": None, "style": None, **StyleSettings.specs(), "size": size_spec(), "second_style": None}
-    tuning = {"archive": None, "seed": None, **TuneSettings.specs(), "recipe": recipe}
-    converting = {"archive": None, "format": FORMAT, "size": SIZE, "masks": MASK_FORM}
+    point = [(name, unset(Number(name, 0, 0, 0, 1))) for name in "xy"]
     with gr.Group(visible=False):
-        _publish(
-            augment,
-            "model",
-            {**image, "recipe": recipe, "count": _FROM_THE_PAGE, "seed": _FROM_THE_PAGE},
-            [gr.File(file_count="multiple")],
-        )
-        _publish(anchors, "light", {**image, **dict([sizes, ratios]), **point, **dict([preset])}, [gr.JSON()])
-        _publish(detect, "model", {**image, **DetectSettings.specs(), "score": _FROM_THE_PAGE}, [gr.JSON()])
-        _publish(stylize, "job", style, [gr.File()])
-        _publish(segment, "model", {**image, **SegmentSettings.specs()}, [gr.File(), gr.JSON()])
-        _publish(classify, "model", {**image}, [gr.Label()])
-        _publish(finetune, "job", tuning, [gr.JSON(), gr.File()])
+        _publish(augment, "model", parameters.AUGMENT | recipe, [gr.File(file_count="multiple")])
+        _publish(anchors, "light", parameters.IMAGE | dict([sizes, ratios, *point, preset]), [gr.JSON()])
+        _publish(detect, "model", parameters.DETECT, [gr.JSON()])
+        _publish(stylize, "job", parameters.STYLIZE | {"size": size_spec()}, [gr.File()])
+        _publish(segment, "model", parameters.SEGMENT, [gr.File(), gr.JSON()])
+        _publish(classify, "model", parameters.IMAGE, [gr.Label()])
+        _publish(finetune, "job", parameters.FINETUNE | recipe, [gr.JSON(), gr.File()])
         _publish(generate, "model", {**SpriteSettings.specs()}, [gr.File()])
-        _publish(labels, "model", converting, [gr.File(), gr.JSON()])
+        _publish(labels, "model", parameters.LABELS, [gr.File(), gr.JSON()])
+        _publish(evaluate, "job", parameters.EVALUATE, [gr.JSON()])
+        _publish(export_detections, "model", parameters.EXPORT_DETECTIONS, [gr.File()])
+        _publish(export_masks, "model", parameters.EXPORT_MASKS, [gr.File()])
 
 
-def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec | None], outputs: list[Any]) -> None:
+def _publish(function: Callable[..., Any], lane: Lane, specs: Parameters, outputs: list[Any]) -> None:
     @contextmanager
     def serving(request: gr.Request, values: Sequence[Any]) -> Iterator[dict[str, Any]]:
         given = dict(zip(specs, values, strict=True))
         visitor.set(f"client {request.session_hash}")
         try:
-            with files.in_use(given[name] for name, spec in specs.items() if spec is None and given[name]):
+            with files.in_use(given[name] for name, spec in specs.items() if isinstance(spec, File) and given[name]):
                 yield given
         except Exception as error:
             raise gr.Error(faults.explain(error), print_exception=False) from None
@@ -202,8 +229,7 @@ def _publish(function: Callable[..., Any], lane: Lane, specs: Mapping[str, Spec 
             yield from _sent(functools.partial(function, **given))
 
     endpoint: Any = stream if inspect.isgeneratorfunction(function) else call
-    required = ("image", "content", "style", "archive")
-    defaults = {name: spec and spec.default for name, spec in specs.items() if name not in required}
+    defaults = {name: spec.default for name, spec in specs.items() if not (isinstance(spec, File) and spec.required)}
     endpoint.__signature__ = inspect.Signature(
         [
             Parameter(name, Parameter.POSITIONAL_OR_KEYWORD, default=defaults.get(name, Parameter.empty))
@@ -232,9 +258,9 @@ def _sent(job: Callable[[], Stream]) -> Iterator[Any]:
                 yield latest
 
 
-def _carrier(name: str, spec: Spec | None) -> Any:
+def _carrier(name: str, spec: Spec | File) -> Any:
     """A component that checks nothing, so that our own checks give every message."""
-    if spec is None:
+    if isinstance(spec, File):
         return gr.File(label=name)
     kind: Any = gr.Number if isinstance(spec, Number) else gr.Checkbox if isinstance(spec, Switch) else gr.Textbox
     return kind(value=spec.default, label=spec.label or name)

@@ -81,6 +81,12 @@ def iou(first: Tensor, second: Tensor) -> Tensor:
     return (shared / ((a[2] - a[0]) * (a[3] - a[1]) + (b[2] - b[0]) * (b[3] - b[1]) - shared)).nan_to_num_(0)
 
 
+def share_inside(first: Tensor, second: Tensor) -> Tensor:
+    """(N, 4) and (M, 4) → (N, M): how much of each of the first lies in each of the second."""
+    shared = torch.minimum(first[:, None, 2:], second[:, 2:]) - torch.maximum(first[:, None, :2], second[:, :2])
+    return (shared.clamp_(min=0).prod(-1) / sizes(first).prod(-1, keepdim=True)).nan_to_num_(0)
+
+
 def encode_offsets(anchors: Tensor, boxes: Tensor) -> Tensor:
     """What moves each anchor onto its box: 10·Δcentre/anchor size, then 5·ln(size ratio)."""
     shift = 10 * (centres(boxes) - centres(anchors)) / sizes(anchors)

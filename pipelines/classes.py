@@ -2,6 +2,7 @@
 
 import colorsys
 import zlib
+from collections.abc import Sequence
 
 from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
@@ -30,7 +31,13 @@ _CHOSEN = {
 }  # fmt: skip
 
 
-def numbers(names: list[str] | tuple[str, ...]) -> dict[str, int]:
+def real(names: Sequence[str]) -> list[str]:
+    """Without the gaps, if these hold `COCO`."""
+    gaps = ("background", "N/A") if "N/A" in names else ()
+    return [name for name in names if name not in gaps]
+
+
+def numbers(names: Sequence[str]) -> dict[str, int]:
     """COCO's id for each of its classes. Other names are numbered from 91, in sorted order."""
     others = sorted(set(names) - set(COCO[1:]))
     return {name: len(COCO) + others.index(name) if name in others else COCO.index(name, 1) for name in names}

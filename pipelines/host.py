@@ -2,6 +2,7 @@
 
 import time
 from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
 
 
 class Host:
@@ -23,6 +24,10 @@ class Host:
     def decoding(self, pixels: int) -> AbstractContextManager[None]:
         """Held while a picture is decoded."""
         return nullcontext()
+
+    def scratch_folder(self) -> Path | None:
+        """For passing files, if not the system's."""
+        return None
 
     def keep_freed_memory(self, keep: bool) -> None:
         """Whether large freed blocks wait for the next tensor, which is faster but raises the peak."""

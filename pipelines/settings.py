@@ -2,10 +2,11 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+from pipelines import limits
 from pipelines.errors import LabError
 
 
@@ -18,17 +19,18 @@ class Number:
     low: float
     high: float
     step: float
+    is_count: bool = False  # whose upper limit only spares a shared server
 
     def check(self, value: object) -> float:
-        whole = isinstance(self.step, int)
+        whole, high = isinstance(self.step, int), limits.LIFTED if self.is_count and limits.LIFTED else self.high
         if (
             isinstance(value, bool)
             or not isinstance(value, int | float)
-            or not self.low <= value <= self.high
+            or not self.low <= value <= high
             or (whole and value != math.floor(value))
         ):
             kind = "a whole number" if whole else "a number"
-            raise LabError(f"{self.label} must be {kind} from {self.low} to {self.high}, not {quote(value)}.")
+            raise LabError(f"{self.label} must be {kind} from {self.low} to {high}, not {quote(value)}.")
         return int(value) if whole else float(value)
 
 
@@ -90,6 +92,16 @@ class Settings:
     @classmethod
     def specs(cls) -> dict[str, Spec]:
         return {field.name: field.metadata["spec"] for field in dataclasses.fields(cls)}
+
+    @classmethod
+    def among(cls, values: Mapping[str, Any]) -> Self:
+        """From those of the values that are its own."""
+        return cls(**{name: value for name, value in values.items() if name in cls.specs()})
+
+
+def listed(names: Sequence[str], most: int = 12) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(quote, names[:most])) + more
 
 
 def quote(value: object) -> str:

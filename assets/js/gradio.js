@@ -5,6 +5,7 @@
 /** @import { Transport } from "./types.js" */
 
 const UPLOAD_ROUTE = "gradio_api/upload"; // gr.HTML's own `upload` takes one file, and tells no progress
+const FILES_AT_ONCE = 250; // that route takes at most 1,000, and holds each one open
 const LOGIN_CHECK_ROUTE = "gradio_api/login_check";
 const DARK_CLASS = "dark"; // on the body
 
@@ -92,7 +93,21 @@ export function transport(server) {
 }
 
 /** @type {Transport["upload"]} */
-function upload(files, onProgress, signal) {
+async function upload(files, onProgress, signal) {
+  /** @param {File[]} some */
+  const bytes = (some) => some.reduce((sum, { size }) => sum + size + 1, 0);
+  const uploaded = [];
+  for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+    const some = files.slice(start, start + FILES_AT_ONCE);
+    const [before, own, total] = [files.slice(0, start), some, files].map(bytes);
+    signal.throwIfAborted();
+    uploaded.push(...(await post(some, (share) => onProgress((before + share * own) / total), signal)));
+  }
+  return uploaded;
+}
+
+/** @type {Transport["upload"]} */
+function post(files, onProgress, signal) {
   const form = new FormData();
   // Gradio gives equal files one path, whoever sent them. A random name makes the path this request's own.
   for (const file of files) form.append("files", file, crypto.getRandomValues(new Uint32Array(4)).join("-"));

@@ -5,15 +5,19 @@ export interface AddPicture {
   file: UploadedFile;
 }
 
+export interface Advice {
+  score: number;
+  iou: number;
+  precision: number;
+  recall: number;
+  f1: number;
+  trust: Trust | null;
+}
+
 export interface AtPixel {
   count: number;
   point: [number, number];
   anchors: Array<PixelAnchor>;
-}
-
-export interface Batch {
-  pictures: number;
-  skipped: Array<string>;
 }
 
 export interface ButtonNode {
@@ -106,7 +110,7 @@ export interface CommandInfo {
   output: string;
   continues: Array<string>;
   interrupts: boolean;
-  download: string | null;
+  automatic: boolean;
 }
 
 export interface ControlInfo {
@@ -212,6 +216,13 @@ export interface Fitted {
   labels: Understood | null;
 }
 
+export interface Focus {
+  kind: string | null;
+  size: string | null;
+  label: string | null;
+  cell: [string, string] | null;
+}
+
 export interface Gallery {
   original: Tile;
   samples: Array<Tile>;
@@ -274,6 +285,14 @@ export interface Link {
   notices: Array<string>;
 }
 
+export interface ListedPicture {
+  index: number;
+  name: string;
+  width: number;
+  height: number;
+  labelled: boolean;
+}
+
 export interface Losses {
   step: number;
   generator: number;
@@ -289,6 +308,12 @@ export interface Manifest {
   picture_bytes: number;
   upload_bytes: number;
   address: string | null;
+}
+
+export interface Match {
+  name: string;
+  objects: number;
+  found_as: string;
 }
 
 export interface Misjudged {
@@ -332,6 +357,7 @@ export interface OutputInfo {
   uses: Array<string>;
   volatile: boolean;
   reported: boolean;
+  asked: "at the end" | "in report" | "meanwhile";
 }
 
 export interface OwnClass {
@@ -452,10 +478,42 @@ export interface Run {
   files?: Array<UploadedFile>;
 }
 
+export interface Scored {
+  set_key: string;
+  is_example: boolean;
+  understood: Understood;
+  pictures: Array<ListedPicture>;
+  classes: Array<ScoredClass>;
+  kinds: Array<string>;
+  sizes: Array<string>;
+  columns: Record<string, string>;
+  matches: Array<Match>;
+  detector_classes: Array<string>;
+  lacking: Array<string>;
+  by_name: Record<string, any> | null;
+  f1: Array<Array<number>> | null;
+  goals: Array<[string, string]>;
+  advice: Record<string, Advice | null>;
+  default_score: number;
+}
+
+export interface ScoredClass {
+  name: string;
+  colour: string;
+  ap: Array<number | null>;
+  ap50: Array<number | null>;
+}
+
 export interface Scores {
   numbering: string;
   classes: Array<ClassScore>;
   errors: Record<string, string>;
+}
+
+export interface Searched {
+  tried: number;
+  total: number;
+  lacks: string | null;
 }
 
 export interface Segmented {
@@ -475,6 +533,12 @@ export interface Shape {
   label: string;
   score: number;
   colour: string;
+}
+
+export interface Spread {
+  low: number;
+  middle: number;
+  high: number;
 }
 
 export interface Sprites {
@@ -542,6 +606,14 @@ export interface Training {
   notes: Array<string>;
 }
 
+export interface Trust {
+  score: Spread;
+  iou: Spread;
+  gain: Spread;
+  precision: Spread;
+  recall: Spread;
+}
+
 export interface Understood {
   formats: Array<string>;
   pictures: number;
@@ -567,6 +639,9 @@ export interface UploadNode {
   many: boolean;
   command: string | null;
   needs: string | null;
+  folder: boolean;
+  takes_drops: boolean;
+  most_pictures: number | null;
 }
 
 export interface UploadedFile {
@@ -650,11 +725,20 @@ export interface AnchorsTab {
 
 export interface DetectTab {
   settings: {
-    model: "detr" | "ssd" | "owlvit";
+    view: "photo" | "set";
+    set_files: string;
+    set_labels: string;
+    model: "detr" | "ssd" | "owlvit" | "predictions";
     prompts: string;
+    predictions: string;
+    set_picture: string;
     score: number;
     iou: number;
     hidden: Array<string>;
+    matching: Record<string, string>;
+    focus: Focus | null;
+    panel: "thresholds" | "classes" | "errors";
+    goal: "f1" | "50" | "60" | "70" | "75" | "80" | "85" | "90" | "95" | "98" | "99";
     method: "hard" | "linear" | "gaussian" | "diou";
     per_class: boolean;
     tiles: boolean;
@@ -662,12 +746,16 @@ export interface DetectTab {
   };
   outputs: {
     candidates: Array<Candidate>;
-    batch: Batch;
+    searched: Searched;
+    scored: Scored | null;
+    stills: Record<string, string>;
   };
   calls: {
     camera_frame: Array<Shape> | null;
+    thumbnails: Record<string, string>;
+    set_picture: PictureInfo;
   };
-  commands: "batch";
+  commands: "search" | "carry_on";
 }
 
 export interface StyleTab {

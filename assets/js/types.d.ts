@@ -54,6 +54,8 @@ export interface Host<T extends Contract = any> {
   /** With `undo`, which says what was done, the change can be taken back. */
   edit(changes: Partial<T["settings"]>, undo?: string): void;
   run(command: T["commands"]): void;
+  /** Make it the shared picture, with these settings. */
+  openPicture(picture: PictureInfo, changes: Partial<T["settings"]>): void;
   call<Name extends keyof T["calls"]>(name: Name, argument: unknown): Promise<T["calls"][Name]>;
   notify(text: string): void;
 }

@@ -15,7 +15,7 @@ from components.page.request import Request
 from components.page.tab import Tab
 from components.server import faults, files, store
 from components.server.turns import visitor
-from components.tabs.drawn import inline
+from components.tabs.drawn import described, inline
 from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.images.pictures import open_picture
@@ -25,11 +25,11 @@ from pipelines.networks.models import ASSETS
 class Dispatcher:
     def __init__(self, tabs: Sequence[Tab]) -> None:
         self._tabs = {tab.name: tab for tab in tabs}
-        described = [tab.info() for tab in tabs]
+        infos = [tab.info() for tab in tabs]
         scripts = (path.read_bytes() for path in sorted((ASSETS / "js").rglob("*.js")))
         self.manifest = p.Manifest(
-            hashlib.sha256(b"".join((*scripts, msgspec.json.encode(described)))).hexdigest()[:12],
-            described,
+            hashlib.sha256(b"".join((*scripts, msgspec.json.encode(infos)))).hexdigest()[:12],
+            infos,
             [p.Example(name, inline(store.picture(name).rgb(), side=104, quality=70)) for name in store.PHOTOS],
             list(store.PAINTINGS),
             links.VERSION,
@@ -77,7 +77,7 @@ class Dispatcher:
             case p.AddPicture(file):
                 return _add_picture(file, owner)
             case p.Describe(token):
-                return _described(token)
+                return described(token)
             case p.GetStatus():
                 return status.current(self.manifest.build)
             case p.CheckTokens(tokens):
@@ -135,15 +135,10 @@ def _checked(changes: p.Changes, tab: Tab) -> p.Changes:
 def _add_picture(file: p.UploadedFile, owner: str) -> p.PictureInfo:
     (path,) = files.adopt([(file.path, file.name)])
     try:
-        return _described(store.put_picture(open_picture(path), owner))
+        return described(store.put_picture(open_picture(path), owner))
     except LabError:
         files.discard([path])
         raise
-
-
-def _described(token: str) -> p.PictureInfo:
-    picture = store.picture(token)
-    return p.PictureInfo(token, picture.path.name, picture.width, picture.height, inline(picture.rgb()))
 
 
 def _fault(error: Exception) -> p.Fault:

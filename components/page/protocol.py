@@ -9,6 +9,8 @@ from msgspec import Struct
 
 Lane = Literal["light", "model", "export", "job"]
 Values = dict[str, Any]  # settings, by name
+# When a query is asked: once the jobs that it uses have ended, now and then while they run too, or only for a report.
+Asked = Literal["at the end", "meanwhile", "in report"]
 When = dict[str, list[str | bool]]  # it holds while each of these settings has one of its values
 
 
@@ -53,6 +55,7 @@ class OutputInfo(Struct):
     uses: list[str]  # the jobs that it is made from
     volatile: bool  # whether it is asked for again each time that its tab opens
     reported: bool  # whether it goes into a report
+    asked: Asked
 
 
 class CommandInfo(Struct):
@@ -60,7 +63,7 @@ class CommandInfo(Struct):
     output: str
     continues: list[str]  # the jobs whose results it is given
     interrupts: bool  # or else it waits for the running job
-    download: str | None  # that follows it
+    automatic: bool  # whether it runs by itself when its output is in view and has no result
 
 
 class ControlNode(Tagged):
@@ -89,6 +92,9 @@ class UploadNode(Tagged):
     many: bool
     command: str | None  # that takes the files, in place of a handler of its own
     needs: str | None  # a text setting that must be filled in first
+    folder: bool  # whether it asks for one
+    takes_drops: bool  # all of them while it is in view, and otherwise those that are not one picture
+    most_pictures: int | None
 
 
 class DownloadNode(Tagged):

@@ -56,6 +56,11 @@ class Request:
     def has(self, job: str) -> bool:
         return job in self._message.uses
 
+    def revision(self, job: str) -> tuple[str, int] | None:
+        """Which of that job's artefacts the page showed, if it has made any."""
+        handle = self._message.uses.get(job)
+        return (handle.run, handle.revision) if handle and handle.revision else None
+
     def artefact(self, job: str, kind: type[Kept]) -> Kept:
         """What the server keeps behind that job's result, at the revision that the page showed."""
         handle = self._message.uses[job]

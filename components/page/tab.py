@@ -61,16 +61,17 @@ class Tab:
         uses: Sequence[Output] = (),
         volatile: bool = False,
         reported: bool = True,
+        asked: p.Asked = "at the end",
     ) -> Output:
         """`handler` can read only the settings that outdate this output."""
         heavy = _when(heavy_when) if heavy_when else None
-        info = p.OutputInfo(name, False, lane, heavy, _when(when), per_picture, _names(uses), volatile, reported)
+        info = p.OutputInfo(name, False, lane, heavy, _when(when), per_picture, _names(uses), volatile, reported, asked)
         return _add(self.outputs, name, Output(info, get_type_hints(handler)["return"], handler))
 
     def job(
         self, name: str, type: Any, *, when: Condition = None, per_picture: bool = True, reported: bool = True
     ) -> Output:
-        info = p.OutputInfo(name, True, "job", None, _when(when), per_picture, [], False, reported)
+        info = p.OutputInfo(name, True, "job", None, _when(when), per_picture, [], False, reported, "at the end")
         return _add(self.outputs, name, Output(info, type))
 
     def command(
@@ -81,9 +82,9 @@ class Tab:
         *,
         continues: Sequence[Output] = (),
         interrupts: bool = True,
-        download: str | None = None,
+        automatic: bool = False,
     ) -> Command:
-        info = p.CommandInfo(name, output.info.name, _names(continues), interrupts, download)
+        info = p.CommandInfo(name, output.info.name, _names(continues), interrupts, automatic)
         return _add(self.commands, name, Command(info, handler))
 
     def control(
@@ -142,12 +143,16 @@ class Tab:
         many: bool = False,
         when: Condition = None,
         needs: str | None = None,
+        folder: bool = False,
+        takes_drops: bool = False,
+        most_pictures: int | None = None,
     ) -> None:
         """The files go to a command, or to a handler that checks them and says which settings they change."""
         command = target.info.name if isinstance(target, Command) else None
         if not isinstance(target, Command):
             _add(self.uploads, name, target)
-        self._open[-1].append(p.UploadNode(name, label, _when(when), many, command, needs))
+        node = p.UploadNode(name, label, _when(when), many, command, needs, folder, takes_drops, most_pictures)
+        self._open[-1].append(node)
 
     def download(
         self, name: str, label: str, output: Output, handler: Callable[[Request, Path], Path], when: Condition = None

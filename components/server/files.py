@@ -21,10 +21,13 @@ from filelock import FileLock, Timeout
 from components.server.turns import visitor
 from pipelines import limits
 from pipelines.errors import LabError, MissingFileError
+from pipelines.uploads import archives
 
 SWEEP_SECONDS = 10
 GRACE_SECONDS = 30  # in which a file that has just come may be on its way to a handler
+DEEPEST = 16  # steps of an uploaded path
 PREFIX, LOCK, LOCKED = "visionlab-", "server.lock", "server.started"
+_UPLOAD = re.compile("[0-9a-f]+")  # the name of a folder that Gradio's upload route makes
 
 _owners: dict[str, str] = {}  # by the names of the folders in the root
 _in_use: Counter[str] = Counter()
@@ -71,15 +74,19 @@ def url(path: Path) -> str:
 
 
 def adopt(uploads: Sequence[tuple[str, str]]) -> tuple[Path, ...]:
-    """Move files that Gradio has received into one new folder, each under its own name."""
+    """Move files that Gradio has received into one new folder, each under its own name.
+
+    A name with slashes is a path in a folder that the visitor chose. That folder is returned in place of its files.
+    """
     sources = [_received(path) for path, _ in uploads]
     folder, adopted = new_folder("kept"), []
     for number, (source, (_, name)) in enumerate(zip(sources, uploads, strict=True)):
-        (folder / str(number)).mkdir()
-        safe = re.sub(r'[\x00-\x1f\\/:*?"<>|]', "_", name).encode()[-200:].decode(errors="ignore").strip(". ")
-        adopted.append(source.replace(folder / str(number) / (safe or "file")))
+        top, *inside = map(archives.safe_name, name.split("/")[-DEEPEST:])
+        adopted.append(given := folder / ("folders" if inside else str(number)) / top)
+        given.joinpath(*inside).parent.mkdir(parents=True, exist_ok=True)
+        source.replace(given.joinpath(*inside))
     discard(sources)
-    return tuple(adopted)
+    return tuple(dict.fromkeys(adopted))
 
 
 def discard(paths: Iterable[str | Path]) -> None:
@@ -125,8 +132,7 @@ def sweep(folder: Path, capacity: int = limits.DISK_BYTES) -> None:
         if not (folder / name).exists():
             _owners.pop(name, None)
     for entry in sorted(_entries(folder)):
-        life = limits.FILE_SECONDS if entry.path.name.startswith("kept-") else limits.DOWNLOAD_SECONDS
-        if not _removed(entry, life):
+        if not _removed(entry, _life(entry.path.name)):
             by_owner[_owners.get(entry.path.name)].append(entry)
     while sum(entry.size for entries in by_owner.values() for entry in entries) > capacity:
         heaviest = max(by_owner.values(), key=lambda entries: sum(entry.size for entry in entries))
@@ -134,6 +140,12 @@ def sweep(folder: Path, capacity: int = limits.DISK_BYTES) -> None:
         if oldest is None:
             return  # the next sweep will do it, and nobody else pays meanwhile
         heaviest.remove(oldest)
+
+
+def _life(folder: str) -> float:
+    if folder.startswith("kept-"):
+        return limits.FILE_SECONDS
+    return limits.UPLOAD_SECONDS if _UPLOAD.fullmatch(folder) and folder not in _owners else limits.DOWNLOAD_SECONDS
 
 
 def _entries(folder: Path) -> Iterator[_Entry]:
@@ -165,6 +177,6 @@ def _folders_of(paths: Iterable[str | Path]) -> set[str]:
 def _received(path: str) -> Path:
     """The page names the path, so it must be one that Gradio's upload route makes."""
     found = Path(path).resolve()
-    if found.parent.parent != root() or not re.fullmatch("[0-9a-f]+", found.parent.name) or not found.is_file():
+    if found.parent.parent != root() or not _UPLOAD.fullmatch(found.parent.name) or not found.is_file():
         raise MissingFileError(found)
     return found

@@ -1,31 +1,36 @@
-"""The Detect tab."""
+"""The Detect tab: its controls, and the Photo view. The Data set view is in detect_set.py."""
 
 import base64
 import binascii
+import dataclasses
 import io
-import shutil
 import threading
 from functools import partial
 from itertools import zip_longest
 from pathlib import Path
 
+import torch
 from msgspec import Struct
 
 from components.page import specs
-from components.page.jobs import Step, Steps
 from components.page.request import Request
 from components.page.tab import Tab
-from components.server import files, store
-from components.server.running import Needs
+from components.tabs import detect_inputs as inputs
+from components.tabs import detect_set
 from components.tabs.drawn import Box, Shape, shapes
 from pipelines import limits
+from pipelines.boxes import Detections
 from pipelines.detect import detectors, exports, sliders, ssd
-from pipelines.detect.settings import DETECTORS, FORMATS, DetectSettings
+from pipelines.detect.settings import DETECTORS, FORMATS, MODEL, PREDICTIONS_SCORE, DetectSettings
 from pipelines.errors import LabError
+from pipelines.evaluation.advice import GOALS
 from pipelines.images import pictures
 from pipelines.networks import device
-from pipelines.settings import Switch
+from pipelines.settings import Choice, Switch
 
+VIEW = Choice("View", "photo", {"photo": "Photo", "set": "Data set"})
+SOURCE = Choice(MODEL.label, MODEL.default, {**MODEL.options, inputs.OWN: "Your model"})
+PANEL = Choice("Panel", "thresholds", {"thresholds": "Thresholds", "classes": "Classes", "errors": "Errors"})
 HIDDEN = specs.Data("Hidden classes", [], list[str])
 _cameras = threading.Semaphore(2)
 
@@ -39,73 +44,95 @@ class Candidate(Struct):
     origin: ssd.Origin | None
 
 
-class Batch(Struct):
-    pictures: int
-    skipped: list[str]
+class Focus(Struct):
+    """What the gallery is narrowed to. A class that is "" is none, as in the confusion matrix's margins."""
+
+    kind: str | None
+    size: str | None
+    label: str | None
+    cell: tuple[str, str] | None  # the true class, and the one found
 
 
 def build() -> Tab:
-    tab, detect_specs = Tab("detect", "Detect"), DetectSettings.specs()
-    found, batch = (
-        tab.query("candidates", _candidates, "model"),
-        tab.job("batch", Batch, per_picture=False, reported=False),
+    tab, own = Tab("detect", "Detect"), DetectSettings.specs()
+    photo, in_set, predicted = {"view": "photo"}, {"view": "set"}, {"model": inputs.OWN}
+    found = tab.query("candidates", _candidates, "model", when=photo)
+    searched = tab.job("searched", detect_set.Searched, when=in_set, per_picture=False, reported=False)
+    of_set = partial(tab.query, lane="model", when=in_set, per_picture=False, uses=[searched])
+    scored = (
+        of_set("scored", detect_set.scored, asked="meanwhile"),
+        of_set("stills", detect_set.stills, asked="in report"),
     )
-    own_scores = {name: {"score": detector.default_score} for name, detector in DETECTORS.items()}
+    every = found, searched, *scored
+    tab.command("search", searched, detect_set.search, automatic=True)
+    tab.command("carry_on", searched, detect_set.search, continues=[searched])
+
+    tab.control("view", VIEW, widget="views")
+    tab.control("set_files", specs.files("Data set"), *every, separates=True)
+    tab.control("set_labels", specs.files("Data set's labels"), *every, separates=True)
+    with tab.row(in_set):
+        taking = partial(
+            tab.upload, target=inputs.receive_set, many=True, when=in_set, most_pictures=limits.SET_PICTURES
+        )
+        taking("set", "Add a zip or files", takes_drops=True)
+        taking("folder", "Add a folder", folder=True)
+
+    presets = {name: {"score": each.default_score} for name, each in DETECTORS.items()}
+    tab.control("model", SOURCE, *every, separates=True, presets=presets | {inputs.OWN: {"score": PREDICTIONS_SCORE}})
     prompted = {"model": [name for name, detector in DETECTORS.items() if detector.takes_prompts]}
-    tab.control("model", detect_specs["model"], found, batch, presets=own_scores)
-    tab.control("prompts", detect_specs["prompts"], found, batch, when=prompted, widget="search")
-    tab.control("score", detect_specs["score"], batch)
-    tab.control("iou", detect_specs["iou"], batch, when={"method": ("hard", "linear", "diou")})
+    tab.control("prompts", own["prompts"], *every, when=prompted, widget="search", separates=True)
+    tab.control("predictions", specs.files("Predictions"), *every, when=predicted, separates=True)
+    tab.upload("predictions", "Upload its predictions", inputs.receive_predictions, many=True, when=predicted)
+    tab.control("set_picture", specs.Data("Place in the data set", "", str), found, per_picture=True, when=predicted)
+    tab.control("score", own["score"])
+    tab.control("iou", own["iou"], when={"method": ("hard", "linear", "diou")})
     tab.note("Gaussian Soft-NMS has no IoU threshold: every overlap lowers a score.", {"method": "gaussian"})
-    tab.control("hidden", HIDDEN, per_picture=True)
+
+    tab.control("hidden", HIDDEN, per_picture=True, when=photo)
+    tab.control("matching", specs.Data("Matched classes", {}, dict[str, str]), *scored, when=in_set)
+    tab.control("focus", specs.Data("Gallery filter", None, Focus | None), when=in_set)
+    tab.control("panel", PANEL, widget="none", when=in_set)
+    tab.control("goal", Choice("Goal", "f1", GOALS), widget="none", when=in_set)
     with tab.fold("Suppression and tiles"):
-        tab.control("method", detect_specs["method"], found, batch, widget="menu")
-        for name in ("per_class", "tiles"):
-            tab.control(name, detect_specs[name], found, batch)
-        tab.control("ghosts", Switch("Show suppressed boxes", True))
-    with tab.fold("Camera and many pictures"):
-        if not device.ZERO_GPU:  # each frame would spend the visitor's quota
+        tab.control("method", own["method"], found, *scored, widget="menu")
+        tab.control("per_class", own["per_class"], found, *scored)
+        tab.control("tiles", own["tiles"], *every, when={"model": list(DETECTORS)}, separates=True)
+        tab.control("ghosts", Switch("Show suppressed boxes", True), when=photo)
+    if not device.ZERO_GPU:  # each frame would spend the visitor's quota
+        with tab.fold("Camera", photo):
             tab.button("Start or stop the live camera (SSD)", action="toggleCamera")
-        tab.call("camera_frame", _camera_frame)
-        run_batch = tab.command("batch", batch, _run_batch, download="batch")
-        tab.upload("batch", "Detect in several pictures; get a zip", run_batch, many=True)
-        tab.download("batch", "Download the last batch", batch, _save_batch)
+    tab.call("camera_frame", _camera_frame)
+    tab.call("thumbnails", detect_set.thumbnails)
+    tab.call("set_picture", detect_set.as_picture)
     for kind, label in FORMATS.items():
         tab.download(kind, label, found, partial(_export, kind))
+    for name, (label, save) in detect_set.DOWNLOADS.items():
+        tab.download(name, label, scored[0], save)
     return tab
 
 
-def _settings(request: Request) -> DetectSettings:
-    return sliders.snapped(request.settings(DetectSettings))
+def _found(request: Request) -> Detections:
+    if request["model"] == inputs.OWN:
+        return inputs.predicted_for_picture(request)
+    return detectors.candidates(request.picture, inputs.settings(request))
 
 
 def _candidates(request: Request) -> list[Candidate]:
-    settings = _settings(request)
-    found = detectors.candidates(request.picture, settings)
-    rows = zip_longest(shapes(found), sliders.trace(found, settings), ssd.origins(found, request.picture.size))
+    found = _found(request)
+    traces, origins = sliders.trace(found, inputs.settings(request)), ssd.origins(found, request.picture.size)
     return [
         Candidate(shape.box, shape.label, shape.colour, trace.score, trace.outcomes, origin)
-        for shape, trace, origin in rows
+        for shape, trace, origin in zip_longest(shapes(found), traces, origins)
     ]
 
 
 def _export(kind: str, request: Request, folder: Path) -> Path:
-    return exports.export(request.picture, _settings(request), request["hidden"], kind, folder)
-
-
-def _run_batch(request: Request) -> Steps:
-    paths = request.files.paths
-    yield Needs(200 * limits.MB, None)
-    for count, skipped, archive in exports.export_many(paths, _settings(request), files.new_folder("kept")):
-        if archive:
-            token = store.put(store.Files((archive,)), request.owner)
-            yield Step(1, data=Batch(count, skipped), artefact=token)
-        else:
-            yield Step(count / (len(paths) + 1), f"Picture {count} of {len(paths)}")
-
-
-def _save_batch(request: Request, folder: Path) -> Path:
-    return Path(shutil.copy(store.paths(request.artefact("batch", str))[0], folder))
+    settings, hidden = inputs.settings(request), request["hidden"]
+    found = detectors.kept(_found(request), settings)
+    found = found[torch.tensor([label not in hidden for label in found.labels], dtype=torch.bool)]
+    return exports.export(
+        request.picture, found, dataclasses.asdict(settings) | {"model": request["model"]}, kind, folder
+    )
 
 
 def _camera_frame(request: Request) -> list[Shape] | None:
@@ -114,7 +141,7 @@ def _camera_frame(request: Request) -> list[Shape] | None:
         return None
     try:
         frame = pictures.decode(io.BytesIO(base64.b64decode(str(request.argument).partition(",")[2])), 1024)
-        return shapes(detectors.detect_frame(pictures.over_white(frame), _settings(request)))
+        return shapes(detectors.detect_frame(pictures.over_white(frame), inputs.settings(request)))
     except binascii.Error as error:
         raise LabError("The camera's frame could not be read.") from error
     finally:

@@ -7,6 +7,8 @@ from collections.abc import Sequence
 from msgspec import Struct
 from PIL import Image
 
+from components.page.protocol import PictureInfo
+from components.server import store
 from pipelines import classes
 from pipelines.boxes import Detections
 from pipelines.images import drawing, pictures
@@ -32,6 +34,11 @@ def inline(image: Image.Image, kind: str = "JPEG", side: int | None = None, qual
         image = pictures.resize(image, pictures.fit(image.size, side))
     encoded = drawing.encoded(pictures.over_white(image) if kind == "JPEG" else image, kind, quality)
     return f"data:image/{kind.lower()};base64,{base64.b64encode(encoded).decode()}"
+
+
+def described(token: str) -> PictureInfo:
+    picture = store.picture(token)
+    return PictureInfo(token, picture.path.name, picture.width, picture.height, inline(picture.rgb()))
 
 
 def as_box(corners: Sequence[float], digits: int = 2) -> Box:

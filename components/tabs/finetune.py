@@ -22,8 +22,9 @@ from pipelines.augment import recipes
 from pipelines.finetune import classifier, evaluation, folders, pace
 from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples, Sources
+from pipelines.finetune.progress import Epoch, Progress
 from pipelines.finetune.settings import DEPTHS, TuneSettings
-from pipelines.finetune.training import Epoch, Progress, fine_tune
+from pipelines.finetune.training import fine_tune
 from pipelines.images.drawing import heat
 from pipelines.labels.record import class_name
 from pipelines.networks.models import ASSETS

@@ -9,14 +9,22 @@ from pathlib import Path
 from msgspec.structs import replace
 from PIL import Image
 
-from pipelines.augment.gallery import Sample
+from pipelines.augment.gallery import Sample, samples
+from pipelines.augment.recipes import Recipe
+from pipelines.augment.settings import GallerySettings
 from pipelines.augment.sources import Source
 from pipelines.augment.targets import Targets
 from pipelines.images import drawing
+from pipelines.images.pictures import Picture
 from pipelines.labels import masks
 from pipelines.labels.formats import coco
 from pipelines.labels.record import Annotation, LabelledImage
 from pipelines.uploads import archives
+
+
+def save_samples(picture: Picture, recipe: Recipe, folder: Path) -> list[Path]:
+    original = Sample(picture.rgb(recipe.size if recipe.steps else None))
+    return save_pictures(samples(original, recipe.steps, recipe.gallery or GallerySettings()), folder)
 
 
 def save_pictures(gallery: Iterable[Sample], folder: Path) -> list[Path]:

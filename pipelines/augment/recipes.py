@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,7 @@ from torchvision.transforms import v2
 from pipelines import limits
 from pipelines.augment.operations import OPERATIONS, Operation, Span
 from pipelines.augment.settings import GallerySettings
-from pipelines.errors import LabError
+from pipelines.errors import LabError, MissingFileError
 from pipelines.settings import Choice, Number, quote
 
 VERSION = 2
@@ -84,6 +84,11 @@ class Recipe:
     def text(self) -> str:
         return json.dumps(self.document(), indent=2)
 
+    def with_gallery(self, count: int | None, seed: int | None) -> "Recipe":
+        """Those that are given prevail over its own."""
+        given = {name: value for name, value in (("count", count), ("seed", seed)) if value is not None}
+        return replace(self, gallery=replace(self.gallery or GallerySettings(), **given))
+
 
 def parse(text: object, default_size: int = int(SIZE.high)) -> Recipe:
     """From a saved recipe, or from just its list of steps."""
@@ -115,6 +120,15 @@ def parse(text: object, default_size: int = int(SIZE.high)) -> Recipe:
 def load(path: Path) -> Recipe:
     with path.open("rb") as file:
         return parse(file.read(LONGEST_TEXT + 1), int(SIZE.default))
+
+
+def from_option(option: str | None) -> Recipe:
+    """A command's: JSON text, or the path of a file of it."""
+    if option is None or option.lstrip()[:1] in "[{":
+        return DEFAULT if option is None else parse(option)
+    if not Path(option).is_file():
+        raise MissingFileError(Path(option))
+    return parse(Path(option).read_bytes())
 
 
 def _jitters(amount: float, hue: float) -> tuple[Step, ...]:

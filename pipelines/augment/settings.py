@@ -2,11 +2,10 @@
 
 from dataclasses import dataclass
 
-from pipelines import limits
 from pipelines.settings import SEED, Number, Settings, setting
 
 
 @dataclass(frozen=True)
 class GallerySettings(Settings):
-    count: int = setting(Number("Samples", 8, 1, limits.GALLERY_SAMPLES, 1))
+    count: int = setting(Number("Samples", 8, 1, 64, 1, is_count=True))
     seed: int = setting(SEED)

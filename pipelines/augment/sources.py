@@ -32,7 +32,7 @@ def model_labels(picture: Picture, side: int, with_masks: bool) -> Dataset:
     else:
         found, instances = detect(picture, DetectSettings()), None
     image = LabelledImage(picture.path.name, picture.size, as_annotations(found, instances))
-    return model_labelled([image], found)
+    return model_labelled([image], found.names)
 
 
 def source(picture: Picture, side: int, labels: Dataset | None = None) -> Source:

@@ -3,6 +3,7 @@
 import torch
 from PIL import Image
 
+from pipelines import limits
 from pipelines.boxes import Detections
 from pipelines.cache import remembered
 from pipelines.detect import owlvit, ssd, suppression, tiling
@@ -46,7 +47,7 @@ def _prompts(settings: DetectSettings) -> tuple[str, ...]:
     return owlvit.parse_prompts(settings.prompts) if DETECTORS[settings.model].takes_prompts else ()
 
 
-@remembered(500, portable=True)
+@remembered(limits.CANDIDATE_CACHE_BYTES, weigh=lambda found: 3000 + 32 * len(found), portable=True)
 @gpu_calls.one_call(lambda _, search, __: search.gpu_seconds)
 def _candidates(model: str, search: Search, _: torch.device) -> Detections:
     load(model)

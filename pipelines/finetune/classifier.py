@@ -42,6 +42,9 @@ class Prediction:
     probabilities: list[tuple[str, float]]  # every class, likeliest first
     evidence: Tensor  # (7, 7) the likeliest class's activation map (Zhou et al., 2016), over the middle square
 
+    def top(self) -> dict[str, float]:
+        return dict(self.probabilities[:5])
+
 
 def imagenet(name: str = "resnet50") -> Classifier:
     return Classifier(name, backbones.IMAGENET, backbones.pretrained(name))

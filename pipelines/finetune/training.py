@@ -18,47 +18,15 @@ from pipelines.augment.recipes import Step
 from pipelines.augment.settings import GallerySettings
 from pipelines.errors import LabError
 from pipelines.finetune import backbones, pace
-from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples
 from pipelines.finetune.learner import Learner
+from pipelines.finetune.progress import Checkpoint, Epoch, Progress
 from pipelines.finetune.settings import BATCH, FEWEST_STEPS, TuneSettings
 from pipelines.images import tensors
-from pipelines.networks import device, gpu_calls, resnet
+from pipelines.networks import device, gpu_calls
 
 REPORT_SECONDS = 0.3
 ALMOST_DONE = 0.999  # only the last report says 1
-
-
-@dataclass(frozen=True)
-class Epoch:
-    loss: float
-    held_out_loss: float
-    accuracy: float  # on the held-out pictures
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """What the next GPU call needs to carry on exactly. SGD without momentum has no state."""
-
-    layers: dict[str, Tensor]
-    random: Tensor
-
-
-@dataclass(frozen=True)
-class Progress:
-    """A run so far. `probabilities` and `weights` are those of the last whole epoch."""
-
-    doing: str
-    done: float = 0
-    epochs: tuple[Epoch, ...] = ()
-    probabilities: Tensor | None = None  # (held-out pictures, classes)
-    weights: dict[str, Tensor] | None = None  # of the layers that train
-    scratch: tuple[Epoch, ...] = ()
-    checkpoint: Checkpoint | None = None
-
-    def classifier(self, backbone: str, classes: tuple[str, ...]) -> Classifier:
-        weights = backbones.pretrained(backbone).state_dict() | (self.weights or {})
-        return Classifier(backbone, classes, resnet.build(backbone, weights))
 
 
 class _Lap(NamedTuple):
@@ -71,6 +39,7 @@ class _Run:
     examples: Examples
     settings: TuneSettings
     recipe: tuple[Step, ...]
+    is_resumable: bool
 
     @cached_property
     def laps(self) -> list[_Lap]:
@@ -85,17 +54,23 @@ class _Run:
         return sum(self.work(which).start + count * self.work(which).epoch for which, count in counts.items())
 
 
-def fine_tune(examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...] = ()) -> Iterator[Progress]:
-    """Progress until `done` is 1. The last epoch's model is the result: none is picked by its held-out score."""
+def fine_tune(
+    examples: Examples, settings: TuneSettings, recipe: tuple[Step, ...] = (), start: Progress | None = None
+) -> Iterator[Progress]:
+    """Progress until `done` is 1. The last epoch's model is the result: none is picked by its held-out score.
+
+    With a `start`, which may be empty, every epoch ends with a checkpoint from which a later run can start.
+    """
     backbones.pretrained(settings.backbone)
-    run, progress = _Run(examples, replace(settings, augment=settings.augment and bool(recipe)), recipe), Progress("")
-    began = host.current.clock()
-    for laps in gpu_calls.split(run.laps, run.seconds):
+    run = _Run(examples, replace(settings, augment=settings.augment and bool(recipe)), recipe, start is not None)
+    progress, began = start or Progress(""), host.current.clock()
+    remaining = run.laps[len(progress.epochs) + len(progress.scratch) :]
+    for laps in gpu_calls.split(remaining, run.seconds):
         for progress in _train(run, laps, progress):  # noqa: B020  # each call carries on from the last
             if progress.epochs and not math.isfinite(progress.epochs[-1].held_out_loss):
                 raise LabError("Training diverged; lower the learning rate or train fewer layers.")
             yield progress
-    pace.correct(run.seconds(run.laps), host.current.clock() - began)
+    pace.correct(run.seconds(remaining), host.current.clock() - began)
 
 
 @gpu_calls.on_gpu(seconds=lambda run, laps, _: run.seconds(laps))
@@ -154,9 +129,10 @@ def _train_network(run: _Run, laps: Sequence[_Lap], progress: Progress) -> Itera
             progress = replace(progress, epochs=epochs, probabilities=probabilities, weights=learner.weights())
         if lap == run.laps[-1]:
             progress = replace(progress, doing="Trained", done=1)
-        elif lap == laps[-1]:
-            progress = replace(progress, checkpoint=Checkpoint(learner.state(), random.get_state()))
-        yield progress
+        if lap != run.laps[-1] and (lap == laps[-1] or run.is_resumable):
+            yield replace(progress, checkpoint=Checkpoint(learner.state(), random.get_state()))
+        else:
+            yield progress
 
 
 def _shuffled_batches(rows: Tensor, random: torch.Generator) -> tuple[Tensor, ...]:

@@ -17,6 +17,7 @@ from pipelines.cache import remembered
 from pipelines.errors import LabError, MissingFileError
 from pipelines.images import decoding
 from pipelines.images.decoding import fit, over_white, resize
+from pipelines.uploads.archives import Member
 
 Image.MAX_IMAGE_PIXELS = limits.PICTURE_PIXELS
 
@@ -75,6 +76,18 @@ def open_picture(path: str | Path | None) -> Picture:
     return picture
 
 
+@contextmanager
+def opened(member: Member) -> Iterator[Picture]:
+    """One of a folder's or a zip's."""
+    with member.as_file(limits.PICTURE_BYTES) as path:
+        yield open_picture(path)
+
+
+def reduced(member: Member, side: int) -> Image.Image:
+    """Over white, for a glance. Nothing is kept."""
+    return over_white(decode(io.BytesIO(member.read(limits.PICTURE_BYTES)), side))
+
+
 def check(path: str | Path | None) -> tuple[int, int]:
     """The upright size of a file, which is proved whole at the least cost."""
     with _decoding(_given(path)) as (file, stream):
@@ -98,6 +111,11 @@ def read_header(source: Path | IO[bytes]) -> Header:
         turned = file.getexif().get(ExifTags.Base.Orientation) if file.format == "TIFF" else None
         turned = turned or file.info.get("original_orientation")
         return Header(decoding.upright_size(file), turned if turned in decoding.TURNS else decoding.orientation(file))
+
+
+def header_of(member: Member) -> Header:
+    with member.stream(limits.PICTURE_BYTES) as stream:
+        return read_header(io.BufferedReader(stream))  # type: ignore[type-var]
 
 
 def decode(source: Path | IO[bytes], side: int | None = None) -> Image.Image:

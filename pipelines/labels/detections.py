@@ -1,9 +1,10 @@
 """Between a detector's `Detections` and a data set's labels."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from pipelines import classes
 from pipelines.boxes import Detections
@@ -26,25 +27,21 @@ def as_records(detections: Detections) -> list[dict[str, Any]]:
     ]
 
 
-def detector_classes(detections: Detections) -> dict[int, str]:
-    """All that the detector can find, whether it did or not, under COCO's ids."""
-    names = [name for name in detections.names if detections.names != classes.COCO or name not in ("background", "N/A")]
-    return {id: name for name, id in classes.numbers(names).items()}
-
-
 def as_annotations(detections: Detections, instances: np.ndarray | None = None) -> list[Annotation]:
-    """`instances` is an (H, W) map in which detection i is i + 1."""
-    ids = {name: id for id, name in detector_classes(detections).items()}
+    """`model_labelled` gives them ids. `instances` is an (H, W) map in which detection i is i + 1."""
     return [
-        Annotation(
-            label, (x1, y1, x2, y2), ids[label], score, None if instances is None else masks.of_pixels(instances == n)
-        )
+        Annotation(label, (x1, y1, x2, y2), None, score, None if instances is None else masks.of_pixels(instances == n))
         for n, ((x1, y1, x2, y2), label, score) in enumerate(detections.rows(), 1)
     ]
 
 
 def model_labelled(
-    images: list[LabelledImage], detections: Detections, settings: Mapping[str, Any] | None = None
+    images: Sequence[LabelledImage], names: Sequence[str], settings: Mapping[str, Any] | None = None
 ) -> Dataset:
-    """`detections` are any of the detector's, for its classes."""
-    return Dataset(images, detector_classes(detections), info={**MODEL_LABELLED, **(settings or {})})
+    """Under COCO's ids. `names` are all that the model can find, whether it did or not."""
+    ids = classes.numbers([*classes.real(names), *{each.name for image in images for each in image.annotations}])
+    numbered = [
+        replace(image, annotations=[replace(each, class_id=ids[each.name]) for each in image.annotations])
+        for image in images
+    ]
+    return Dataset(numbered, {id: name for name, id in ids.items()}, info={**MODEL_LABELLED, **(settings or {})})

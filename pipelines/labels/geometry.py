@@ -15,6 +15,7 @@ from pipelines.labels.record import FRACTIONS, LARGEST_SIDE, Annotation, Labelle
 from pipelines.uploads.notes import Notes
 
 SAME_SHAPE = 0.02  # the most that two aspect ratios may differ by
+_NOT_A_NUMBER = "Boxes left out because a corner is not a number"
 _SWAPPING, _MIRRORING_X, _MIRRORING_Y = (5, 6, 7, 8), (2, 3, 6, 7), (3, 4, 7, 8)  # EXIF orientations
 
 
@@ -52,7 +53,7 @@ def clipped(image: LabelledImage, notes: Notes) -> LabelledImage:
             kept.append(annotation)
             continue
         if not math.isfinite(x1 + y1 + x2 + y2):
-            notes.count("Boxes left out because a corner is not a number")
+            notes.count(_NOT_A_NUMBER)
             continue
         (x1, x2), (y1, y2) = sorted((x1, x2)), sorted((y1, y2))
         box = max(x1, 0), max(y1, 0), min(x2, width), min(y2, height)
@@ -62,6 +63,20 @@ def clipped(image: LabelledImage, notes: Notes) -> LabelledImage:
         if max(-x1, -y1, x2 - width, y2 - height) > (0.001 if image.size == FRACTIONS else 1):  # not mere rounding
             notes.count("Boxes clipped to their picture")
         kept.append(replace(annotation, box=box))
+    return replace(image, annotations=kept)
+
+
+def uncut(image: LabelledImage, notes: Notes) -> LabelledImage:
+    """For scoring, where benchmarks take a box as it was given, even off its picture or without area."""
+    kept = []
+    for annotation in image.annotations:
+        x1, y1, x2, y2 = annotation.box
+        if not math.isfinite(x1 + y1 + x2 + y2):
+            notes.count(_NOT_A_NUMBER)
+        elif x1 <= x2 and y1 <= y2:
+            kept.append(annotation)
+        else:
+            kept.append(replace(annotation, box=(min(x1, x2), min(y1, y2), max(x1, x2), max(y1, y2))))
     return replace(image, annotations=kept)
 
 

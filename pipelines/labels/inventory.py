@@ -100,15 +100,22 @@ def _text(member: Member, notes: Notes) -> str:
     return decoded.text
 
 
+def is_picture(member: Member) -> bool:
+    """By its name, or else by its header, since a picture may have any name."""
+    if member.suffix in pictures.SUFFIXES | _LABEL_SUFFIXES:
+        return member.suffix in pictures.SUFFIXES
+    try:
+        pictures.header_of(member)
+    except LabError:
+        return False
+    return True
+
+
 def _take_as_picture(member: Member, found: Inventory) -> None:
-    """A picture may have any name."""
     if member.suffix in _OTHER_ARCHIVES:
         raise LabError("It is an archive that cannot be opened here; unpack it, and put its files in one zip.")
-    try:
-        with member.stream(limits.PICTURE_BYTES) as stream:
-            pictures.read_header(stream)
-    except LabError as error:
-        raise LabError("It is not a picture or a label file of a kind that is read here.") from error
+    if not is_picture(member):
+        raise LabError("It is not a picture or a label file of a kind that is read here.")
     found.pictures.append(member)
 
 

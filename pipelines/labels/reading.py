@@ -1,6 +1,5 @@
 """The one reader of data sets: any mix of loose files, zips and folders."""
 
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -8,7 +7,6 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.images import pictures
 from pipelines.images.pictures import Header
@@ -18,22 +16,23 @@ from pipelines.labels.record import FRACTIONS, Dataset, LabelFile, LabelledImage
 from pipelines.settings import quote
 from pipelines.uploads import archives
 from pipelines.uploads.archives import Member
-from pipelines.uploads.notes import Notes
+from pipelines.uploads.notes import Notes, is_skip
 
+ONLY_NUMBERS = "Some classes have only numbers; to name them, add their classes.txt or data.yaml."
 NO_LABELS = "No labels were found. COCO, VOC, YOLO, CVAT, Label Studio, LabelMe and CSV files are read."
 
 
-def read(paths: Iterable[str | Path], size: Size | None = None) -> Dataset:
+def read(paths: Iterable[str | Path], size: Size | None = None, clip: bool = True) -> Dataset:
     """`size` serves for pictures that are not there and whose labels state none. Without it, YOLO's stay fractions."""
     notes = Notes()
-    return _Reader(archives.members(paths, notes), size, notes).dataset()
+    return _Reader(archives.members(paths, notes), size, clip, notes).dataset()
 
 
-def read_labels(paths: Iterable[str | Path], size: Size | None = None) -> Dataset:
+def read_labels(paths: Iterable[str | Path], size: Size | None = None, clip: bool = True) -> Dataset:
     """As `read`, for those who need boxes: it says why if there are none."""
-    dataset = read(paths, size)
+    dataset = read(paths, size, clip)
     if not dataset.images:
-        skipped = [note for note in dataset.notes if re.search("(was|were) skipped", note)]
+        skipped = [note for note in dataset.notes if is_skip(note)]
         raise LabError(skipped[0] if skipped else NO_LABELS)
     return dataset
 
@@ -63,8 +62,9 @@ def parse_size(text: str) -> Size | None:
 
 
 class _Reader:
-    def __init__(self, members: Sequence[Member], size: Size | None, notes: Notes) -> None:
+    def __init__(self, members: Sequence[Member], size: Size | None, clip: bool, notes: Notes) -> None:
         self._size, self._notes = size, notes
+        self._checked = geometry.clipped if clip else geometry.uncut
         self._found = inventory.take(members, notes)
         self._tree = layout.Tree([*self._found.pictures, *self._found.label_files, *self._found.yolo_files])
         self._index = layout.PictureIndex(self._found.pictures, self._tree)
@@ -94,8 +94,7 @@ class _Reader:
         if picture not in self._headers:
             self._headers[picture] = None
             try:
-                with picture.stream(limits.PICTURE_BYTES) as stream:
-                    self._headers[picture] = pictures.read_header(io.BufferedReader(stream))  # type: ignore[type-var]
+                self._headers[picture] = pictures.header_of(picture)
             except LabError as error:
                 self._notes.skip(picture, error)
         return self._headers[picture]
@@ -149,7 +148,7 @@ class _Reader:
                 image = replace(image, picture=None)
         elif self._size and image.size in (None, FRACTIONS):
             image = geometry.aligned(image, Header(self._size, 1), self._notes)
-        return geometry.clipped(image, self._notes)
+        return self._checked(image, self._notes)
 
     def _yolo_files(self) -> Iterator[tuple[Member, LabelFile]]:
         files = self._found.yolo_files
@@ -168,13 +167,13 @@ class _Reader:
                 size = header.size if header else self._size or FRACTIONS
                 try:
                     annotations = yolo.annotations(files[member], size, config.names, dialect)
-                    read.append(geometry.clipped(replace(image, size=size, annotations=annotations), self._notes))
+                    read.append(self._checked(replace(image, size=size, annotations=annotations), self._notes))
                 except LabError as error:
                     self._notes.skip(member, error)
                     self._found.unreadable.append(member)
             highest = max((each.class_id or 0 for image in read for each in image.annotations), default=-1)
             if highest not in config.names and highest >= 0:
-                self._notes.say("Some classes have only numbers; to name them, add their classes.txt or data.yaml.")
+                self._notes.say(ONLY_NUMBERS)
             classes = {id: f"class {id}" for id in range(highest + 1)} | dict(config.names)
             yield labels[0][0], LabelFile(yolo.NAME, read, classes)
 

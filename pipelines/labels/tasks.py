@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -31,6 +32,14 @@ class Summary:
             dataset.formats, len(dataset.images), dataset.class_counts(), dataset.split_counts(), dataset.notes
         )
 
+    def as_record(self) -> dict[str, Any]:
+        counts = {"pictures": self.pictures, "boxes": sum(self.classes.values()), "classes": self.classes}
+        return counts | {"notes": self.notes, "formats": self.formats, "splits": self.splits}
+
+
+def summarise(paths: Paths) -> Summary:
+    return Summary.of(reading.read_labels(paths))
+
 
 def of_picture(paths: Paths, picture: Picture, whatever_its_name: bool) -> tuple[Summary, Dataset | LabError]:
     """That picture's labels, or why the set has none for it."""
@@ -40,7 +49,7 @@ def of_picture(paths: Paths, picture: Picture, whatever_its_name: bool) -> tuple
     except LabError as error:
         return Summary.of(dataset), error.with_traceback(None)
     (image,) = own.images
-    # A mask would keep the whole file in memory, and a picture its zip open.
+    # A mask would keep the whole file in memory.
     annotations = [replace(each, mask=each.mask and each.mask.copy()) for each in image.annotations]
     alone = replace(own, images=[replace(image, annotations=annotations, picture=None)])
     return Summary.of(replace(dataset, notes=own.notes)), alone

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from pipelines.errors import LabError
 from pipelines.images import pictures
 from pipelines.labels import layout
 from pipelines.labels.formats import coco, voc, yolo
-from pipelines.labels.record import Dataset
+from pipelines.labels.record import Dataset, LabelledImage
 from pipelines.labels.settings import FORMAT, MASK_FORM
 from pipelines.uploads import archives
 
@@ -56,17 +56,25 @@ class FileNames:
         return stem
 
 
-def _files(dataset: Dataset, format: str) -> Iterator[tuple[str, bytes | str]]:
-    names, images, is_split = FileNames(), [], bool(dataset.split_counts())
-    for image in dataset.images:
-        stem, suffix = names.stem_for(image.file), Path(image.file).suffix.lower()
+def with_clean_copies(images: Iterable[LabelledImage]) -> Iterator[tuple[LabelledImage, bytes | None]]:
+    """Each under a name of its own, with a copy of its picture if that came."""
+    names = FileNames()
+    for image in images:
+        suffix, data = Path(image.file).suffix.lower(), None
         suffix = suffix if suffix in pictures.SUFFIXES else ".jpg"
         if image.picture:
             try:
                 suffix, data = pictures.clean_copy(io.BytesIO(image.picture.read(limits.PICTURE_BYTES)))
             except LabError as error:
                 raise LabError(f"{image.picture} cannot be copied. {error}") from error
+        yield replace(image, file=names.stem_for(image.file) + suffix), data
+
+
+def _files(dataset: Dataset, format: str) -> Iterator[tuple[str, bytes | str]]:
+    images, is_split = [], bool(dataset.split_counts())
+    for image, data in with_clean_copies(dataset.images):
+        images.append(image)
+        if data:
             folder = f"images/{yolo.folder_of(image, is_split)}" if format == "yolo" else "JPEGImages/"
-            yield f"{folder}{stem}{suffix}", data
-        images.append(replace(image, file=stem + suffix))
+            yield folder + image.file, data
     yield from (yolo if format == "yolo" else voc).write(replace(dataset, images=images))

@@ -1,30 +1,32 @@
-"""Loose files, zips and folders as one list of files. Nothing is ever unpacked to disk."""
+"""Loose files, zips and folders as one list of files. Nothing is unpacked under a path that a zip gives."""
 
 import os
 import re
+import tempfile
 import unicodedata
 import zipfile
 import zlib
 from collections.abc import Callable, Container, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import IO
 
-from pipelines import limits
+from pipelines import host, limits
 from pipelines.errors import LabError, MissingFileError
 from pipelines.settings import quote
 from pipelines.uploads import text
 from pipelines.uploads.notes import Notes
 
+RESULTS_MARK = ".visionlab"  # in a folder that a command has written to
 _LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
 _UTF8_FLAG, _PASSWORD_FLAG = 0x800, 0x1
 
 
 @dataclass(slots=True, eq=False)
 class Member:
-    """A loose file, or one in a folder or a zip. A zip stays open for as long as any of its members is kept."""
+    """A loose file, or one in a folder or a zip."""
 
     folders: tuple[str, ...]
     name: str
@@ -50,6 +52,20 @@ class Member:
         with self.stream(limit) as stream:
             return stream.read()
 
+    @contextmanager
+    def as_file(self, limit: int) -> Iterator[Path]:
+        """A passing copy, for what needs a path."""
+        with tempfile.TemporaryDirectory(dir=host.current.scratch_folder()) as folder:
+            (path := Path(folder, safe_name(self.name))).write_bytes(self.read(limit))
+            yield path
+
+
+def safe_name(name: str) -> str:
+    return (
+        re.sub(r'[\x00-\x1f\\/:*?"<>|]', "_", name).encode(errors="replace")[-200:].decode(errors="ignore").strip(". ")
+        or "file"
+    )
+
 
 def members(paths: Iterable[str | Path], notes: Notes) -> list[Member]:
     """In order of their paths, less the litter that desktops leave. Each of several zips counts as a folder."""
@@ -67,19 +83,32 @@ def members(paths: Iterable[str | Path], notes: Notes) -> list[Member]:
     return sorted(filter(None, found), key=lambda member: (member.folders, member.name))
 
 
+def loose(path: Path) -> Member:
+    return Member((), path.name, path.stem, path.suffix.lower(), path.stat().st_size, partial(_open_file, path))
+
+
+def files_in(path: Path) -> Iterator[Path]:
+    """A file itself, or a folder's at any depth, but for hidden folders and those that a command's results are in."""
+    if path.is_file():
+        yield path
+    for parent, folders, names in os.walk(path):
+        folders[:] = [name for name in folders if name[0] != "." and not Path(parent, name, RESULTS_MARK).exists()]
+        yield from (file for name in names if (file := Path(parent, name)).is_file())
+
+
 def unpacked_size(paths: Iterable[str | Path], leaving_out: Container[str]) -> int:
-    """Of these files, with each zip as what it holds, less the members that have those suffixes."""
+    """Of these files, with each zip or folder as what it holds, less the members that have those suffixes."""
     total = 0
     for path in map(Path, paths):
-        if not path.is_file():
+        if not path.exists():
             raise MissingFileError(path)
-        if not _is_zip(path):
-            total += path.stat().st_size
-            continue
-        entries = _open_zip(path).infolist()
-        total += sum(
-            each.file_size for each in entries if os.path.splitext(each.filename)[1].lower() not in leaving_out
-        )
+        if path.is_dir():
+            sizes = [(name, size) for name, size, _ in _in_folder(path)]
+        elif _is_zip(path):
+            sizes = [(each.filename, each.file_size) for each in _zip(path).infolist()]
+        else:
+            sizes = [(path.name, path.stat().st_size)]
+        total += sum(size for name, size in sizes if os.path.splitext(name)[1].lower() not in leaving_out)
     return total
 
 
@@ -101,17 +130,19 @@ def _is_zip(path: Path) -> bool:
 
 
 def _in_folder(folder: Path) -> Iterator[tuple[str, int, Callable[[], IO[bytes]]]]:
-    for path in folder.rglob("*"):
-        if path.is_file():
-            yield path.relative_to(folder).as_posix(), path.stat().st_size, partial(_open_file, path)
+    for path in files_in(folder):
+        yield path.relative_to(folder).as_posix(), path.stat().st_size, partial(_open_file, path)
 
 
 def _in_zip(path: Path, notes: Notes) -> Iterator[tuple[str, int, Callable[[], IO[bytes]]]]:
-    archive = _open_zip(path)
-    entries = [entry for entry in archive.infolist() if not entry.filename.endswith(("/", "\\"))]
+    entries = [entry for entry in _zip(path).infolist() if not entry.filename.endswith(("/", "\\"))]
     names = _unflagged_names(entries, notes)
     for entry in entries:
-        yield names.get(entry, entry.filename), entry.file_size, partial(archive.open, entry)
+        yield names.get(entry, entry.filename), entry.file_size, partial(_open_entry, path, entry)
+
+
+def _open_entry(path: Path, entry: zipfile.ZipInfo) -> IO[bytes]:
+    return _zip(path).open(entry)
 
 
 def _unflagged_names(entries: list[zipfile.ZipInfo], notes: Notes) -> dict[zipfile.ZipInfo, str]:
@@ -131,7 +162,14 @@ def _unflagged_names(entries: list[zipfile.ZipInfo], notes: Notes) -> dict[zipfi
     return {entry: "/".join(meant.get(part, part) for part in entry.filename.split("/")) for entry in unflagged}
 
 
-def _open_zip(path: Path) -> zipfile.ZipFile:
+def _zip(path: Path) -> zipfile.ZipFile:
+    """Only the latest few stay open, since an open file keeps its room on disk. A forked process needs its own."""
+    stat = os.stat(path)
+    return _open_zip(path, (stat.st_ino, stat.st_size, stat.st_mtime_ns, os.getpid()))
+
+
+@lru_cache(4)
+def _open_zip(path: Path, _version: object) -> zipfile.ZipFile:
     if path.stat().st_size > limits.ARCHIVE_BYTES:
         raise LabError(f"The archive is over the limit of {limits.ARCHIVE_BYTES / 1e9:g} GB.")
     try:

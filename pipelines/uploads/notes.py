@@ -1,5 +1,6 @@
 """What a reader tells the visitor about their files. Thousands of files with one fault make one sentence."""
 
+import re
 from collections import Counter, defaultdict
 
 from pipelines.settings import quote
@@ -33,6 +34,10 @@ class Notes:
     def lines(self) -> tuple[str, ...]:
         counted = (f"{what}: {number:,}." for what, number in self._counts.items() if number)
         return (*self.skips(), *self._said, *counted)
+
+
+def is_skip(note: str) -> bool:
+    return bool(re.search("(was|were) skipped", note))
 
 
 def _were_skipped(files: list[str]) -> str:

@@ -17,10 +17,11 @@ from pipelines.detect import detr, exports, owlvit, ssd, tiling
 from pipelines.detect.detectors import candidates, detect
 from pipelines.detect.settings import FORMATS, DetectSettings
 from pipelines.errors import LabError
+from pipelines.evaluation import finding, sets
 from pipelines.images import drawing, tensors
 from pipelines.images.pictures import open_picture
 from pipelines.labels import reading
-from pipelines.labels.detections import of_image
+from pipelines.labels.detections import model_labelled, of_image
 from pipelines.labels.formats import table
 from pipelines.labels.record import Annotation, Dataset, LabelledImage
 from pipelines.networks import device
@@ -96,8 +97,8 @@ def test_tiles_find_small_objects_once(saved, dog):
 
 
 def test_exports_agree(horses, tmp_path):
-    found = detect(horses, settings := DetectSettings())
-    files = {kind: exports.export(horses, settings, [], kind, tmp_path) for kind in FORMATS}
+    found = detect(horses, DetectSettings())
+    files = {kind: exports.export(horses, found, {}, kind, tmp_path) for kind in FORMATS}
     assert Image.open(files["picture"]).size == horses.size
     coco = COCO(files["coco"])
     assert [note["category_id"] for note in coco.anns.values()] == [19] * len(found)
@@ -108,7 +109,7 @@ def test_exports_agree(horses, tmp_path):
     assert zipfile.ZipFile(files["yolo"]).read("labels/horses.txt").startswith(b"17 ")
     rows = list(csv.DictReader(files["csv"].read_text("utf-8-sig").splitlines()))
     assert [float(row["x2"]) for row in rows] == pytest.approx(found.boxes[:, 2].tolist(), abs=0.01)
-    assert json.loads(exports.export(horses, settings, ["horse"], "coco", tmp_path).read_text())["annotations"] == []
+    assert json.loads(exports.export(horses, found[:0], {}, "coco", tmp_path).read_text())["annotations"] == []
 
 
 def test_text_stays_text_in_a_spreadsheet():
@@ -117,10 +118,12 @@ def test_text_stays_text_in_a_spreadsheet():
 
 
 def test_many_pictures_skip_and_name_a_bad_one(horses, saved, tmp_path):
-    *_, (_, skipped, path) = exports.export_many(
-        [horses.path, saved("junk", "bad.jpg"), horses.path], DetectSettings(), tmp_path
+    pictures, settings = sets.read([horses.path, saved("junk", "bad.jpg"), horses.path]), DetectSettings()
+    *_, findings = finding.search(finding.start(pictures, settings), settings)
+    assert [note.partition(" was")[0] for note in findings.notes()] == ["“bad.jpg”"]
+    path = exports.save_all(
+        model_labelled(finding.kept(findings, settings), findings.names), findings.notes(), tmp_path
     )
-    assert [note.partition(" was")[0] for note in skipped] == ["“bad.jpg”"]
     assert {"images/horses.jpg", "previews/2-horses.jpg", "labels/2-horses.txt", "data.yaml", "skipped.txt"} < set(
         zipfile.ZipFile(path).namelist()
     )

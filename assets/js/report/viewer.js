@@ -24,6 +24,7 @@ async function showTab(picture, { name, title, controls, settings: saved, result
       draw();
     },
     run() {},
+    openPicture() {},
     call: () => Promise.reject(new Error("A report has no server.")),
     notify() {},
   };

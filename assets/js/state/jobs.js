@@ -13,6 +13,27 @@ export class Jobs {
     this.session = session;
     /** @type {Map<string, Run>} By tab. */
     this.running = new Map();
+    /** @type {Set<string>} The keys of results that an automatic command set out to make, and has not. */
+    this.tried = new Set();
+  }
+
+  /**
+   * Run the automatic command whose output is in view and has no result.
+   * @param {string} tab
+   */
+  runMissing(tab) {
+    const { workspace } = this.session;
+    const inView = workspace.outputs(tab).map(({ name }) => name);
+    for (const { name, output, automatic } of workspace.info(tab).commands) {
+      if (!automatic || !inView.includes(output)) continue;
+      const key = workspace.keyOf({ tab, output, picture: workspace.picture, settings: workspace.settings(tab) });
+      const result = workspace.results.get(key);
+      if (result && !result.expired) this.tried.delete(key);
+      else if (!this.tried.has(key)) {
+        this.tried.add(key);
+        this.run(tab, name);
+      }
+    }
   }
 
   /**
@@ -31,6 +52,7 @@ export class Jobs {
     const isRepeat = earlier?.command === name && earlier.result.picture === picture && !files.length;
     if (isRepeat && !earlier.stopping && !differs(info, earlier.result, settings)) return; // a double click
     this.stop(tab);
+    if (earlier) this.tried.delete(workspace.keyOf(earlier.result));
 
     const [id, output] = [newId(), command.output];
     /** @type {Result} */
@@ -59,7 +81,6 @@ export class Jobs {
           { id, onState },
         ),
       );
-      if (command.download && run.state?.status === "finished") this.session.transfers.download(tab, command.download);
     } catch (error) {
       if (run.state) this.#advance(run, { ...run.state, status: "stopped" });
       this.session.fail(tab, error);

@@ -1,10 +1,13 @@
 // Keeping the results that need no command up to date. One request is out for each, and the next has the latest settings.
-import { holds, newId } from "./results.js";
+import { holds, newId, same } from "./results.js";
 
 /** @import { OutputInfo } from "../protocol.js" */
 /** @import { Result } from "../types.js" */
 /** @import { Fault } from "./server.js" */
 /** @import { Session } from "./session.js" */
+
+// A query that follows a running job rests between its requests, so that it takes little from that job.
+const REST = { milliseconds: 800, times: 8 };
 
 export class Queries {
   /** @param {Session} session */
@@ -16,6 +19,8 @@ export class Queries {
     this.faults = new Map();
     /** @type {WeakSet<Result>} Results to ask for again though their settings are the same. */
     this.stale = new WeakSet();
+    /** @type {WeakMap<Result, number>} When each may next be asked for while its job runs. */
+    this.rested = new WeakMap();
   }
 
   /**
@@ -23,8 +28,8 @@ export class Queries {
    * @param {string} tab
    * @param {string} picture
    */
-  async settle(tab, picture) {
-    while (this.refresh(tab, picture)) await Promise.all(this.#requests(tab));
+  async settle(tab, picture, forReport = false) {
+    while (this.refresh(tab, picture, forReport)) await Promise.all(this.#requests(tab));
   }
 
   /**
@@ -32,13 +37,14 @@ export class Queries {
    * @param {string} picture
    * @returns {boolean} Whether a request is out.
    */
-  refresh(tab, picture) {
+  refresh(tab, picture, forReport = false) {
     const { workspace } = this.session;
     for (const output of workspace.outputs(tab, picture)) {
       const slot = `${tab} ${output.name}`;
       if (output.is_job || this.asking.has(slot) || this.#faultOf(tab, output.name, picture)) continue;
+      if (output.asked === "in report" && !forReport) continue;
       const result = workspace.result(tab, output.name, picture);
-      if (result && !workspace.isOutdated(result, picture) && !this.stale.has(result)) continue;
+      if (result && !this.#isDue(result, output, picture)) continue;
       const request = this.#ask(tab, output, picture).finally(() => {
         this.asking.delete(slot);
         this.session.changed();
@@ -74,6 +80,18 @@ export class Queries {
       const { outputs } = workspace.info(result.tab);
       if (outputs.some(({ name, volatile }) => volatile && name === result.output)) this.stale.add(result);
     }
+  }
+
+  /**
+   * @param {Result} result
+   * @param {OutputInfo} output
+   * @param {string} picture
+   */
+  #isDue(result, { asked, uses }, picture) {
+    const { workspace } = this.session;
+    if (workspace.isOutdated(result, picture) || this.stale.has(result)) return true;
+    const isRested = asked === "meanwhile" && Date.now() >= (this.rested.get(result) ?? 0);
+    return isRested && !same(result.uses, workspace.handles(result.tab, uses, picture));
   }
 
   /** @param {string} tab */
@@ -112,8 +130,11 @@ export class Queries {
     const asked = { ...request, id: newId(), output: name, data: null, status: "finished", revision: 0, seconds: 0 };
     try {
       const isHeavy = heavy_when && holds(heavy_when, settings);
+      const began = Date.now();
       const data = await server.queue(isHeavy ? "model" : lane, { kind: "Query", name, ...request });
-      workspace.keep({ ...asked, data });
+      const result = { ...asked, data };
+      workspace.keep(result);
+      if (data) this.rested.set(result, Date.now() + Math.max(REST.milliseconds, REST.times * (Date.now() - began)));
       this.faults.delete(workspace.keyOf(asked));
     } catch (error) {
       this.faults.set(workspace.keyOf(asked), { asked, fault: this.session.noted(error) });

@@ -30,7 +30,7 @@ export async function gather(session, tokens) {
     const tabs = [];
     for (const { name, title } of workspace.manifest.tabs) {
       if (!workspace.visited[token]?.includes(name)) continue;
-      await session.queries.settle(name, token);
+      await session.queries.settle(name, token, true);
       const tab = reportTab(session, name, token);
       if (tab) tabs.push(tab);
       else leftOut.push(title);

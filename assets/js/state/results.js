@@ -1,6 +1,6 @@
 // Which result belongs to which picture and settings. All of it follows from what Python declares with each control.
 
-/** @import { ControlInfo, OutputInfo, TabInfo } from "../protocol.js" */
+/** @import { ControlInfo, Node, OutputInfo, TabInfo } from "../protocol.js" */
 /** @import { Result, Values } from "../types.js" */
 
 /**
@@ -35,7 +35,7 @@ export const pick = (controls, settings) => Object.fromEntries(controls.map(({ n
  * @param {Values} settings
  */
 export function keyOf(tab, output, picture, settings) {
-  const separating = inputsOf(tab, output.name).filter(({ separates }) => separates);
+  const separating = inputsOf(tab, output.name).filter(({ separates, when }) => separates && holds(when, settings));
   return JSON.stringify([tab.name, output.name, output.per_picture ? picture : null, pick(separating, settings)]);
 }
 
@@ -60,6 +60,9 @@ export const asShown = (tab, result, settings) => ({
   ...settings,
   ...pick(inputsOf(tab, result.output), result.settings),
 });
+
+/** @type {(nodes: Node[]) => Node[]} With those in groups, at any depth. */
+export const nodesIn = (nodes) => nodes.flatMap((node) => (node.kind === "GroupNode" ? nodesIn(node.children) : node));
 
 export const newId = () =>
   [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");

@@ -48,6 +48,7 @@ export class Session {
     const { tab, picture, visited } = this.workspace;
     if (!this.isOpen) return;
     if (!visited[picture]?.includes(tab)) visited[picture] = [...(visited[picture] ?? []), tab];
+    this.jobs.runMissing(tab);
     this.queries.refresh(tab, picture);
     this.onChange();
   }
@@ -93,12 +94,18 @@ export class Session {
   async addPicture(file) {
     const before = this.workspace.picture;
     const picture = await this.transfers.addPicture(file);
-    if (!picture) return;
-    const { token, name } = picture;
+    if (picture) this.takeIn(picture, this.workspace.picture === before);
+  }
+
+  /** @param {PictureInfo} picture One that the server has. */
+  takeIn(picture, isChosen = true) {
+    const [{ workspace }, { token, name }] = [this, picture];
     this.pictures.set(token, picture);
     this.expired.delete(token);
-    this.workspace.uploads = [{ token, name }, ...this.workspace.uploads.filter((each) => each.token !== token)];
-    if (this.workspace.picture === before) this.workspace.picture = token;
+    if (!workspace.manifest.examples.some((each) => each.token === token)) {
+      workspace.uploads = [{ token, name }, ...workspace.uploads.filter((each) => each.token !== token)];
+    }
+    if (isChosen) workspace.picture = token;
     this.retry();
   }
 
@@ -130,6 +137,7 @@ export class Session {
 
   retry() {
     this.queries.retry();
+    this.jobs.tried.clear();
     this.#describe(this.workspace.picture);
     this.changed();
   }

@@ -1,8 +1,8 @@
 // Uploads and downloads. An upload belongs to the tab, picture and settings of the moment when its files were chosen.
-import { asShown, named, same } from "./results.js";
+import { asShown, named, nodesIn, same } from "./results.js";
 import { Fault } from "./server.js";
 
-/** @import { Changes, DownloadNode, Node, UploadedFile, UploadNode } from "../protocol.js" */
+/** @import { Changes, UploadedFile, UploadNode } from "../protocol.js" */
 /** @import { Activity, Values } from "../types.js" */
 /** @import { Session } from "./session.js" */
 
@@ -34,9 +34,15 @@ export class Transfers {
    * @param {UploadNode} node
    * @param {File[]} chosen
    */
-  async upload(tab, { name, command }, chosen) {
+  async upload(tab, { name, command, most_pictures }, chosen) {
     const { workspace, server, jobs } = this.session;
     const [picture, settings] = [workspace.picture, workspace.settings(tab)];
+    const count = picturesAmong(chosen);
+    if (most_pictures && count > most_pictures) {
+      const [given, limit] = [count, most_pictures].map((each) => each.toLocaleString("en"));
+      const text = `That is ${given} pictures, over the limit of ${limit}. The “visionlab” commands take any number.`;
+      return this.session.notify({ tab, kind: "error", text });
+    }
     await this.#uploading(tab, chosen, workspace.manifest.upload_bytes, async (files, signal) => {
       if (command) return void jobs.run(tab, command, files);
       const changes = await server.queue("model", { kind: "Receive", tab, name, picture, settings, files });
@@ -54,7 +60,10 @@ export class Transfers {
   async download(tab, name, frame) {
     const { workspace, server } = this.session;
     const info = workspace.info(tab);
-    const { output } = named([...info.downloads, ...downloadsIn(info.panel)], name);
+    const { output } = named(
+      [...info.downloads, ...nodesIn(info.panel).filter((node) => node.kind === "DownloadNode")],
+      name,
+    );
     const result = workspace.result(tab, output);
     const activity = { tab, text: "Preparing the download", done: 0 };
     if ([...this.active].some((each) => each.tab === tab && each.text === activity.text)) return; // a double click
@@ -65,7 +74,7 @@ export class Transfers {
       const shown = result?.data && {
         picture: result.picture,
         settings: asShown(info, result, workspace.settings(tab)),
-        uses: { [output]: { run: result.id, revision: result.revision } },
+        uses: { ...result.uses, [output]: { run: result.id, revision: result.revision } },
       };
       if (!source && !shown) throw new Fault("There is no result here to download yet.");
       this.save((await server.queue("export", { kind: "Export", tab, name, ...(source ?? shown) })).url);
@@ -144,9 +153,10 @@ export class Transfers {
   }
 }
 
-/** @type {(nodes: Node[]) => DownloadNode[]} */
-const downloadsIn = (nodes) =>
-  nodes.flatMap((node) => {
-    if (node.kind === "GroupNode") return downloadsIn(node.children);
-    return node.kind === "DownloadNode" ? [node] : [];
-  });
+/**
+ * At the least. Namesakes count once, since they may be a photo's masks.
+ * @param {File[]} files
+ */
+const picturesAmong = (files) =>
+  new Set(files.flatMap(({ name }) => /([^/]*)\.(jpe?g|png|webp|avif|hei[cf]|tiff?|bmp|gif)$/i.exec(name)?.[1] ?? []))
+    .size;

@@ -40,7 +40,9 @@ export function purgeCharts(parent) {
 }
 
 export class Chart {
-  constructor() {
+  /** @param {(point: { x: number, y: number }) => void} [onClick] */
+  constructor(onClick) {
+    this.onClick = onClick;
     this.element = h("div", { class: "lab-chart" });
     /** @type {{ traces: Values[], layout: Values } | null} */
     this.wanted = null;
@@ -84,6 +86,8 @@ export class Chart {
       legend: { orientation: "h", x: 0, y: 1, yanchor: "bottom" },
     };
     const whole = { width, height, ...look, xaxis: axis(xaxis), yaxis: axis(yaxis), ...layout };
-    library.react(this.element, this.wanted.traces, whole, { displayModeBar: false });
+    const plot = await library.react(this.element, this.wanted.traces, whole, { displayModeBar: false });
+    plot.removeAllListeners?.("plotly_click"); // it has none if it was purged meanwhile
+    plot.on?.("plotly_click", (/** @type {Values} */ { points }) => this.onClick?.(points[0]));
   }
 }

@@ -2,6 +2,7 @@
 import { holds, named } from "../state/results.js";
 import { CONTROLS } from "./controls.js";
 import { download, h } from "./dom.js";
+import { filePicker } from "./files.js";
 import { action, toast } from "./parts.js";
 
 /** @import { ButtonNode, ControlInfo, DownloadNode, Node, TabInfo, UploadNode } from "../protocol.js" */
@@ -127,8 +128,11 @@ export class Panel {
 
   /** @param {UploadNode} node */
   #upload(node) {
-    const { needs, many, label } = node;
-    const button = filePicker(label, many, (files) => this.session.transfers.upload(this.tab.name, node, files));
+    const { needs, many, folder, label } = node;
+    const button = filePicker(label, (files) => this.session.transfers.upload(this.tab.name, node, files), {
+      many,
+      folder,
+    });
     if (needs) this.#updates.push((settings) => button.toggleAttribute("disabled", !settings[needs].trim()));
     return button;
   }
@@ -146,22 +150,6 @@ export class Panel {
     download(rescued.href, rescued.name);
     toast("Saved the picture on screen instead, without its settings.");
   }
-}
-
-/**
- * It takes any file, so that the server's own readers give every message.
- * @param {string} label
- * @param {boolean} multiple
- * @param {(files: File[]) => void} use
- */
-export function filePicker(label, multiple, use, primary = false) {
-  const input = h("input", { type: "file", multiple });
-  input.addEventListener("change", () => {
-    const files = [...(input.files ?? [])];
-    input.value = "";
-    if (files.length) use(files);
-  });
-  return action(label, () => input.click(), primary);
 }
 
 /** @type {(title: string, children: HTMLElement[]) => HTMLElement} */

@@ -82,7 +82,7 @@ export const pickChip = (label, pressed, onclick) =>
   h("button", { class: "lab-chip pick", "aria-pressed": String(pressed), onclick }, label);
 
 /**
- * @param {string[]} headings
+ * @param {Child[]} headings
  * @param {Child[][]} rows
  * @param {(index: number) => Attributes} attributes Of each row.
  */

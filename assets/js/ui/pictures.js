@@ -1,7 +1,7 @@
 // The one picture that all tabs share: an example, an upload, a drop, a paste or a photo from the camera.
 import { asFile, closeCamera, openCamera, snapshot } from "./camera.js";
 import { h, put } from "./dom.js";
-import { filePicker } from "./panel.js";
+import { acceptDropsAndPastes, filePicker } from "./files.js";
 import { action, dialog, tool } from "./parts.js";
 
 /** @import { Session } from "../state/session.js" */
@@ -9,9 +9,9 @@ import { action, dialog, tool } from "./parts.js";
 /** @param {Session} session */
 export function picturePicker(session) {
   const strip = h("div", { class: "lab-examples" });
-  const upload = filePicker("Upload a photo", false, ([file]) => session.addPicture(file), true);
+  const upload = filePicker("Upload a photo", ([file]) => session.addPicture(file), { primary: true });
   let listed = "";
-  acceptDropsAndPastes((file) => session.addPicture(file));
+  acceptDropsAndPastes(session);
 
   async function takePhoto() {
     const video = await openCamera((text) => session.notify({ tab: null, kind: "error", text }));
@@ -52,22 +52,4 @@ export function picturePicker(session) {
     element: h("div", { class: "lab-pictures" }, strip, tool("camera", "Take a photo", takePhoto), upload),
     update,
   };
-}
-
-/** @param {(file: File) => void} use */
-function acceptDropsAndPastes(use) {
-  const { classList } = document.body;
-  document.addEventListener("paste", ({ clipboardData }) => clipboardData?.files[0] && use(clipboardData.files[0]));
-  document.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
-    event.preventDefault();
-    classList.add("lab-dropping");
-  });
-  document.addEventListener("dragleave", (event) => event.relatedTarget || classList.remove("lab-dropping"));
-  document.addEventListener("drop", (event) => {
-    classList.remove("lab-dropping");
-    if (!event.dataTransfer?.files[0]) return;
-    event.preventDefault();
-    use(event.dataTransfer.files[0]);
-  });
 }

@@ -22,6 +22,10 @@ export class TabPage {
       isReport: false,
       edit: (changes, undo) => session.edit(name, changes, undo),
       run: (command) => session.jobs.run(name, command),
+      openPicture(picture, changes) {
+        session.workspace.edit(name, changes, picture.token);
+        session.takeIn(picture);
+      },
       call: (call, argument) =>
         session.server.call({
           kind: "Call",

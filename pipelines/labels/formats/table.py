@@ -4,8 +4,8 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from itertools import islice
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 
 from pipelines.errors import LabError
 from pipelines.labels import geometry, layout
@@ -146,19 +146,24 @@ def _in_fractions(image: LabelledImage) -> LabelledImage:
 
 
 def write(dataset: Dataset) -> str:
-    """It starts with a byte-order mark, without which Excel garbles names."""
-    table = csv.writer(text := io.StringIO())
-    table.writerow(["file", "label", "score", "x1", "y1", "x2", "y2", "width", "height"])
-    for image in dataset.images:
-        for each in image.objects:
-            score = "" if each.score is None else f"{each.score:.4f}"
-            corners = (round(value, 2) for value in each.box)
-            table.writerow([_guarded(image.file), _guarded(each.name), score, *corners, *(image.size or ("", ""))])
+    rows = (
+        [image.file, each.name, each.score, *(round(value, 2) for value in each.box), *(image.size or ("", ""))]
+        for image in dataset.images
+        for each in image.objects
+    )
+    return spreadsheet(["file", "label", "score", "x1", "y1", "x2", "y2", "width", "height"], rows)
+
+
+def spreadsheet(headings: Sequence[object], rows: Iterable[Sequence[object]]) -> str:
+    """CSV in which text stays text. It starts with a byte-order mark, without which Excel garbles names."""
+    csv.writer(text := io.StringIO()).writerows(map(_written, row) for row in chain([headings], rows))
     return "\ufeff" + text.getvalue()
 
 
-def _guarded(cell: str) -> str:
-    return f"'{cell}" if _FORMULA.match(cell) else cell
+def _written(cell: object) -> object:
+    if isinstance(cell, str):
+        return f"'{cell}" if _FORMULA.match(cell) else cell
+    return round(cell, 4) if isinstance(cell, float) else cell
 
 
 def _unguarded(cell: str) -> str:

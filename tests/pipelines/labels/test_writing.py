@@ -11,7 +11,7 @@ from scipy import ndimage
 
 from pipelines.boxes import Detections
 from pipelines.labels import masks, reading, writing
-from pipelines.labels.detections import as_annotations
+from pipelines.labels.detections import as_annotations, model_labelled
 from pipelines.labels.formats import coco, table
 from pipelines.labels.record import Annotation, Dataset, LabelledImage
 
@@ -91,4 +91,7 @@ def test_picture_ids_are_the_sources_where_there_is_one():
 
 def test_a_prompts_id_does_not_depend_on_what_was_found():
     found = Detections.of([[0, 0, 1, 1]] * 3, ["hat", "dog", "trumpet"])
-    assert [each.class_id for each in as_annotations(found[1:])] == [18, 92]
+    assert [
+        each.class_id
+        for each in model_labelled([LabelledImage("", None, as_annotations(found[1:]))], found.names).annotations()
+    ] == [18, 92]

@@ -1,30 +1,28 @@
-// Detections on the shared picture, or on the live camera.
+// Detections on the shared picture, on the live camera, or over a data set.
 import { LiveCamera } from "./live.js";
 import { drawPhoto } from "./photo.js";
+import { SetView } from "./set.js";
 
 /** @import { DetectTab } from "../../protocol.js" */
 /** @import { MakeTab } from "../../types.js" */
 
 /** @type {MakeTab<DetectTab>} */
 export const makeTab = (stage) => {
-  const camera = new LiveCamera(stage);
-  /** @type {unknown} */
-  let toldOf = null;
+  const [camera, set] = [new LiveCamera(stage), new SetView(stage)];
   return {
     actions: { toggleCamera: (presets) => camera.toggle({ model: "ssd", ...presets.model.ssd }) },
     leave: () => camera.stop(),
     liveFrame: () => camera.shown(),
 
-    draw({ picture, settings, results: { candidates, batch } }) {
-      if (batch?.data.skipped.length && batch.data !== toldOf) {
-        toldOf = batch.data;
-        queueMicrotask(() => stage.host.notify(batch.data.skipped.join(" ")));
-      }
+    draw(shown) {
+      const { picture, settings, results } = shown;
       camera.settings = settings;
-      if (settings.model !== "ssd") camera.stop();
+      if (settings.model !== "ssd" || settings.view === "set") camera.stop();
+      if (settings.view === "set") return set.draw(shown);
+      stage.labels(null);
       if (camera.video) return camera.draw(camera.video);
-      if (candidates) drawPhoto(stage, picture, candidates, settings);
-      return Boolean(candidates);
+      if (results.candidates) drawPhoto(stage, picture, results.candidates, settings);
+      return Boolean(results.candidates);
     },
   };
 };

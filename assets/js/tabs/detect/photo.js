@@ -23,6 +23,10 @@ export const outlines = (boxes, kind) =>
     ),
   );
 
+/** @param {Candidate[]} candidates Only a file of predictions can have none. */
+const whyNone = (candidates) =>
+  candidates.length ? "Nothing scores that high: lower the score threshold" : "Upload predictions for this picture";
+
 /** @param {Shown["picture"]} picture */
 function build(picture) {
   const [figure, chart] = [new Figure(picture), new Chart()];
@@ -107,7 +111,7 @@ export function drawPhoto(stage, picture, { data: candidates, settings: { method
     stat(shown.length, "before NMS", "before"),
     "→",
     stat(kept.length, "kept", "kept"),
-    stage.hint(kept.length ? "Hover or tap a box" : "Nothing scores that high: lower the score threshold"),
+    stage.hint(kept.length ? "Hover or tap a box" : whyNone(candidates)),
   );
   const classes = byLabel(judged.filter((box) => box.kept)).map((group) => ({ ...group, note: group.members.length }));
   stage.footer(stage.legend(classes, hidden));

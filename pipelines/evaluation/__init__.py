@@ -1,0 +1,1 @@
+"""Scoring detections against a set's labels, at every setting of the two thresholds."""

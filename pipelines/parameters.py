@@ -1,0 +1,58 @@
+"""The parameters of the endpoints and the commands, in order. It imports no torch, so that help is quick."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from pipelines.augment.settings import GallerySettings
+from pipelines.detect import settings as detect
+from pipelines.finetune.settings import TuneSettings
+from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
+from pipelines.segment import settings as segment
+from pipelines.settings import SEED, Choice, Spec, Text
+from pipelines.style.settings import StyleSettings
+
+
+@dataclass(frozen=True)
+class File:
+    label: str
+    required: bool = True
+    default: None = None
+
+
+Parameters = dict[str, Spec | File]
+
+
+def unset(spec: Any) -> Spec:
+    """For a parameter whose default depends on the others, or on the machine."""
+    return replace(spec, default=None)
+
+
+IMAGE: Parameters = {"image": File("Picture")}
+RECIPE = unset(Text("A saved recipe, or a list of steps", "", 100_000))
+DETECTIONS_FILE, MASK_FILE = Choice("Format", "coco", detect.FORMATS), Choice("Format", "coco", segment.FORMATS)
+_DETECTOR: Parameters = {**detect.DetectSettings.specs(), "score": unset(detect.SCORE)}
+
+AUGMENT = IMAGE | {"recipe": RECIPE} | {name: unset(spec) for name, spec in GallerySettings.specs().items()}
+DETECT = IMAGE | _DETECTOR
+EXPORT_DETECTIONS = DETECT | {"format": DETECTIONS_FILE}
+EVALUATE: Parameters = {
+    "archive": File("Pictures and labels"),
+    "predictions": File("Your own model's predictions, in place of a detector", required=False),
+    **_DETECTOR,
+    "classes": Text('Your own matches of classes, such as {"van": "car", "cone": ""}', "", 20_000),
+}
+STYLIZE: Parameters = {
+    "content": File("Photo"),
+    "style": File("Painting"),
+    **StyleSettings.specs(),
+    "size": unset(StyleSettings.specs()["size"]),
+    "second_style": File("Second painting", required=False),
+}
+SEGMENT = IMAGE | segment.SegmentSettings.specs()
+EXPORT_MASKS = SEGMENT | {
+    "format": MASK_FILE,
+    "masks": MASK_FORM,
+    **segment.OverlayStyle.specs(),
+}
+FINETUNE: Parameters = {"archive": File("Class folders"), "seed": SEED, **TuneSettings.specs(), "recipe": RECIPE}
+LABELS: Parameters = {"archive": File("Labels"), "format": FORMAT, "size": SIZE, "masks": MASK_FORM}
