@@ -1,30 +1,37 @@
-"""Vision Lab: builds the page from components/, reads the flags and serves it."""
+"""Vision Lab: reads the flags, then runs a command, or builds the page from components/ and serves it.
+
+Gradio and torch take seconds to import, so each is imported only once it is known to be needed.
+"""
 
 import argparse
 import os
 import signal
-import socket
 import sys
 import threading
+from typing import TYPE_CHECKING
 
 os.environ.setdefault("GRADIO_ANALYTICS_ENABLED", "False")
 os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 if os.environ.get("SPACES_ZERO_GPU"):
     import spaces  # noqa: F401  # it must patch torch before anything uses CUDA
 
-import gradio as gr
-
-from components import api
-from components.page import bridge, status
-from components.page.dispatch import Dispatcher
-from components.server import files, launching, tuning
-from components.tabs import all_tabs
-from pipelines import catalogue
+from commands.options import add_commands
+from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.networks import device, models
+
+if TYPE_CHECKING:
+    from gradio import Blocks
 
 
-def build() -> gr.Blocks:
+def build() -> "Blocks":
+    import gradio as gr
+
+    from components import api
+    from components.page import bridge
+    from components.page.dispatch import Dispatcher
+    from components.server import files
+    from components.tabs import all_tabs
+
     files.root()
     with gr.Blocks(title="Vision Lab", fill_width=True, analytics_enabled=False) as page:
         bridge.build(Dispatcher(all_tabs.build()))
@@ -33,7 +40,7 @@ def build() -> gr.Blocks:
 
 
 def flags() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="visionlab", description="Serve the Vision Lab dashboard.")
+    parser = argparse.ArgumentParser(prog="visionlab", description="Serve the Vision Lab dashboard, or run a command.")
     host = os.environ.get("GRADIO_SERVER_NAME", "127.0.0.1")
     parser.add_argument("--host", default=host, help="0.0.0.0 lets colleagues connect (default: %(default)s)")
     parser.add_argument("--port", type=int, help="default: $GRADIO_SERVER_PORT, or the first free one from 7860")
@@ -41,36 +48,19 @@ def flags() -> argparse.Namespace:
     parser.add_argument("--device", help="cpu, cuda or cuda:N (default: CUDA if there is one)")
     parser.add_argument("--root-path", help="the sub-path under which a proxy serves the page, such as /lab")
     parser.add_argument("--prefetch", action="store_true", help="download every model, then exit")
+    add_commands(parser)
     return parser.parse_args()
 
 
-def greeting(address: str, options: argparse.Namespace, port: int | None, is_shared: bool) -> str:
-    if is_shared:
-        reach = "Anyone with that link can use it"
-    elif options.host in ("127.0.0.1", "localhost", "::1"):
-        reach = "Only this machine can reach it; for colleagues, start it with --host 0.0.0.0 or --share"
-    else:
-        reach = (
-            f"Colleagues can open http://{socket.gethostname() if options.host == '0.0.0.0' else options.host}:{port}"
-        )
-    guard = (
-        "It asks for a login."
-        if launching.login()
-        else f"Set {launching.LOGIN_VARIABLE}=name:password to ask for a login."
-    )
-    failed = "The public link could not be made." if options.share and not is_shared else ""
-    lines = (
-        f"Vision Lab is running at {address} ({device.describe()}).",
-        device.why_not_cuda,
-        failed,
-        f"{reach}. {guard}",
-    )
-    return "\n".join(filter(None, lines))
-
-
 def serve(options: argparse.Namespace) -> None:
+    from components.page import status
+    from components.server import launching, tuning
+    from components.server.greeting import greeting
+    from pipelines import catalogue
+    from pipelines.networks import device, models
+
     device.choose(options.device)
-    tuning.install()
+    tuning.install(tuning.ServerHost())
     if options.prefetch or device.ZERO_GPU:  # ZeroGPU packs the weights at launch
         faults = catalogue.load(catalogue.DEFAULT + catalogue.ON_DEMAND)
         print("\n".join(faults) or "Every model is on this machine.")
@@ -89,9 +79,23 @@ def serve(options: argparse.Namespace) -> None:
     page.block_thread()
 
 
+def run_command(options: argparse.Namespace) -> None:
+    limits.lift()
+    from commands import running
+    from components.server import tuning
+    from pipelines.networks import device
+
+    device.choose(options.device)
+    tuning.install(tuning.ProcessHost())
+    tuning.settle_collector()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    sys.exit(running.run(options))
+
+
 def main() -> None:
+    options = flags()
     try:
-        serve(flags())
+        run_command(options) if options.command else serve(options)
     except (LabError, OSError) as error:
         sys.exit(str(error))
 

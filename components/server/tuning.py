@@ -8,10 +8,11 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
 
 import torch
 
-from components.server import machine
+from components.server import files, machine
 from components.server.turns import Turns
 from pipelines import host, limits
 from pipelines.networks import device
@@ -22,7 +23,22 @@ LARGE_PICTURE_PIXELS = 30_000_000
 TRIM_DELAY = 15  # seconds after a large decode, by when whatever asked for it has let go of it too
 
 
-class ServerHost(host.Host):
+class ProcessHost(host.Host):
+    """All that a command needs."""
+
+    def keep_freed_memory(self, keep: bool) -> None:
+        """By default glibc maps each large tensor afresh, and the page faults cost as much as the convolution."""
+        if _glibc:
+            _glibc.mallopt(_TRIM_THRESHOLD, (1024 if keep else 200) << 20)
+            _glibc.mallopt(_MMAP_THRESHOLD, (160 if keep else 30) << 20)
+            _glibc.mallopt(_ARENA_MAX, 1)  # other arenas cap a block at 64 MB, and each hoards its own free memory
+
+    def return_freed_memory(self) -> None:
+        if _glibc:
+            _glibc.malloc_trim(0)
+
+
+class ServerHost(ProcessHost):
     def __init__(self) -> None:
         # ZeroGPU lends each call a GPU of its own. On a local one, a second thread keeps it fed.
         self._turns = Turns(limits.QUEUE_LENGTH if device.ZERO_GPU else 2 if device.is_gpu() else 1)
@@ -55,16 +71,8 @@ class ServerHost(host.Host):
                 if pixels > LARGE_PICTURE_PIXELS:
                     self._trim_soon()
 
-    def keep_freed_memory(self, keep: bool) -> None:
-        """By default glibc maps each large tensor afresh, and the page faults cost as much as the convolution."""
-        if _glibc:
-            _glibc.mallopt(_TRIM_THRESHOLD, (1024 if keep else 200) << 20)
-            _glibc.mallopt(_MMAP_THRESHOLD, (160 if keep else 30) << 20)
-            _glibc.mallopt(_ARENA_MAX, 1)  # other arenas cap a block at 64 MB, and each hoards its own free memory
-
-    def return_freed_memory(self) -> None:
-        if _glibc:
-            _glibc.malloc_trim(0)
+    def scratch_folder(self) -> Path:
+        return files.root()
 
     def _trim_soon(self) -> None:
         if self._trim:
@@ -74,8 +82,8 @@ class ServerHost(host.Host):
         self._trim.start()
 
 
-def install() -> None:
-    host.current = ServerHost()
+def install(chosen: ProcessHost) -> None:
+    host.current = chosen
     host.current.keep_freed_memory(True)
     if (quota := machine.cpu_quota()) and "OMP_NUM_THREADS" not in os.environ:
         torch.set_num_threads(min(quota, torch.get_num_threads()))

@@ -94,7 +94,7 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
 
 
 def test_a_share_link_that_could_not_be_made_is_not_announced():
-    from app import greeting
+    from components.server.greeting import greeting
 
     said = greeting("http://127.0.0.1:7860", Namespace(share=True, host="127.0.0.1"), 7860, is_shared=False)
     assert "could not be made" in said and "Only this machine" in said and "Anyone" not in said

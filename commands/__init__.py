@@ -1,0 +1,1 @@
+"""The commands for folders. They need no server, and never import gradio."""
