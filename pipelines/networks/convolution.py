@@ -76,6 +76,23 @@ def _has_winograd() -> bool:
     return torch.backends.cpu.get_cpu_capability() == "AVX2" and available()
 
 
+def conv_relu(layer: nn.Conv2d, x: Tensor, onto: Tensor | None = None) -> Tensor:
+    """ReLU(layer(x) + onto), which may overwrite `onto`. On x86 it is one pass over memory, with no gradient."""
+    if not (x.is_cpu and _has_fusion()):
+        return (layer(x) if onto is None else layer(x).add_(onto)).relu_()
+    arguments = x, layer.weight, layer.bias, layer.padding, layer.stride, layer.dilation, layer.groups
+    if onto is None:
+        return torch.ops.mkldnn._convolution_pointwise(*arguments, "relu", [], "")
+    return torch.ops.mkldnn._convolution_pointwise_.binary(onto, *arguments, "add", None, "relu", [], "")
+
+
+@functools.cache
+def _has_fusion() -> bool:
+    # These are the operators that torch.compile emits. They are private, so make sure that they are there.
+    is_there = hasattr(torch.ops.mkldnn, "_convolution_pointwise_")
+    return is_there and torch.backends.cpu.get_cpu_capability() in ("AVX2", "AVX512")
+
+
 def max_pool(x: Tensor, ceil_mode: bool = False) -> tuple[Tensor, Tensor]:
     """2x2 maxima and their switches. torch vectorises this only when channels come last."""
     return F.max_pool2d(x.contiguous(memory_format=torch.channels_last), 2, ceil_mode=ceil_mode, return_indices=True)

@@ -3,9 +3,10 @@
 import torch
 import torchvision
 from torch import Tensor, nn
+from torchvision.models.resnet import Bottleneck
 
 from pipelines.networks import models
-from pipelines.networks.convolution import fold_batch_norms
+from pipelines.networks.convolution import conv_relu, fold_batch_norms
 
 
 def build(name: str, weights: dict[str, Tensor]) -> torchvision.models.ResNet:
@@ -29,3 +30,21 @@ def folded_stages(network: torchvision.models.ResNet) -> nn.Sequential:
     """`stages` for inference only. This changes the network."""
     fold_batch_norms(network)
     return stages(network)
+
+
+def fused_stages(network: torchvision.models.ResNet) -> nn.Sequential:
+    """`folded_stages` of a ResNet-50 through which no gradient will pass."""
+    stem, *layers = folded_stages(network)
+    return nn.Sequential(stem, *(nn.Sequential(*map(_FusedBottleneck, layer.children())) for layer in layers))
+
+
+class _FusedBottleneck(nn.Module):
+    """It may overwrite its input, but not if it is the first of its layer."""
+
+    def __init__(self, block: Bottleneck) -> None:
+        super().__init__()
+        self.conv1, self.conv2, self.conv3, self.downsample = block.conv1, block.conv2, block.conv3, block.downsample
+
+    def forward(self, x: Tensor) -> Tensor:
+        inner = conv_relu(self.conv2, conv_relu(self.conv1, x))
+        return conv_relu(self.conv3, inner, onto=self.downsample(x) if self.downsample else x)
