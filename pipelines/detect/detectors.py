@@ -22,11 +22,9 @@ def detect_frame(frame: Image.Image, settings: DetectSettings) -> Detections:
     return kept(tiling.combine(ssd.detect([frame]), frame.size), settings)
 
 
-def candidates(picture: Picture, settings: DetectSettings, short_side: int | None = None) -> Detections:
+def candidates(picture: Picture, settings: DetectSettings) -> Detections:
     """Everything that the detector proposes, best first, before any threshold."""
-    return _candidates(
-        settings.model, Search(picture, settings.tiles, _prompts(settings), short_side), device.current()
-    )
+    return _candidates(settings.model, Search(picture, settings.tiles, _prompts(settings)), device.current())
 
 
 def kept(found: Detections, settings: DetectSettings) -> Detections:

@@ -6,22 +6,28 @@ duplicates that NMS exists to remove.
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import torch
-from PIL import Image
+from PIL import Image, ImageOps
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from pipelines.boxes import Detections, corners
+from pipelines import boxes, classes
+from pipelines.boxes import Detections
 from pipelines.classes import COCO
+from pipelines.detect import two_sizes
 from pipelines.detect.search import VIEW_SECONDS, Search
 from pipelines.images import tensors
 from pipelines.networks import device, gpu_calls, models, resnet
 
 REPO = "facebook/detr-resnet-50"
 WIDTH, HEADS, LAYERS, QUERIES = 256, 8, 6, 100
-SHORT_SIDE, SLOW_SHORT_SIDE = 800, 736  # the second is for CPUs without bf16
+SHORT_SIDE, SLOW_SHORT_SIDE = 736, 640  # the second is for CPUs without bf16
+SMALL_SHORT_SIDE = 416
+STEADY_LAYERS, STEADINESS_POWER = 3, 0.3
 LONGEST_RATIO = 1333 / 800
+_IS_REAL = torch.tensor([name in classes.real(COCO) for name in COCO])
 
 
 class Attention(nn.Module):
@@ -82,7 +88,7 @@ class Transformer(nn.Module):
         x = self.layernorm(torch.cat(states[1:], dim=1))[0]
         first, second, third = self.bbox_predictor
         box = third(second(first(x).relu()).relu()).sigmoid()
-        return self.class_labels_classifier(x), corners(box[:, :2], box[:, 2:])
+        return self.class_labels_classifier(x), boxes.corners(box[:, :2], box[:, 2:])
 
 
 def _sine_positions(rows: int, columns: int) -> Tensor:
@@ -96,7 +102,7 @@ def _sine_positions(rows: int, columns: int) -> Tensor:
 @models.model("DETR's ResNet-50")
 def backbone() -> nn.Sequential:
     weights = models.pretrained(REPO, "model.backbone.conv_encoder.model.")
-    return device.frozen(resnet.folded_stages(resnet.build("resnet50", weights)))
+    return device.frozen(resnet.fused_stages(resnet.build("resnet50", weights)))
 
 
 @models.model("DETR")
@@ -116,32 +122,40 @@ def transformer() -> Transformer:
     return network
 
 
-def input_size(width: int, height: int, short: int | None) -> tuple[int, int]:
-    short = short or (SHORT_SIDE if device.is_gpu() or device.precision() == torch.bfloat16 else SLOW_SHORT_SIDE)
-    scale = min(short / min(width, height), short * LONGEST_RATIO / max(width, height))
-    return max(32, round(width * scale)), max(32, round(height * scale))
-
-
 MODELS, CLASSES = (backbone, transformer), COCO
 
 
 def find(search: Search) -> list[Detections]:
-    return detect(search.views(), search.short_side)
+    return detect(search.views())
 
 
-@gpu_calls.on_gpu(seconds=lambda images, _: VIEW_SECONDS * len(images))
-def detect(images: Sequence[Image.Image], short_side: int | None = None) -> list[Detections]:
-    return [_detect(image, short_side) for image in images]
+@gpu_calls.on_gpu(seconds=lambda images: VIEW_SECONDS * len(images))
+def detect(images: Sequence[Image.Image]) -> list[Detections]:
+    """With normalised boxes. The small pass is mirrored, so that its mistakes are less like the large one's."""
+    side, found = SHORT_SIDE if device.is_gpu() or device.precision() == torch.bfloat16 else SLOW_SHORT_SIDE, []
+    for image in images:
+        large, small = at_size(image, side), at_size(ImageOps.mirror(image), SMALL_SHORT_SIDE)[-QUERIES:]
+        x1, y1, x2, y2 = small.boxes.unbind(1)
+        unmirrored = replace(small, boxes=torch.stack([1 - x2, y1, 1 - x1, y2], 1))
+        found.append(two_sizes.combine(large, large[-QUERIES:], unmirrored))
+    return found
 
 
 @torch.inference_mode()
-def _detect(image: Image.Image, short_side: int | None) -> Detections:
-    """600 candidates with normalised boxes."""
-    pixels = tensors.as_batch(image.resize(input_size(*image.size, short_side), Image.Resampling.BILINEAR))
-    logits, boxes = transformer()(backbone()(device.place(tensors.normalise(pixels))))
-    real = torch.tensor([name not in ("background", "N/A") for name in COCO])
-    scores, classes = (logits.softmax(-1)[:, :-1].cpu() * real).max(-1)
-    # A query's last answer is its best, so its earlier ones rank just below that.
-    earlier = torch.arange(LAYERS - 1, -1, -1).repeat_interleave(QUERIES)
-    scores = scores.minimum(scores[-QUERIES:].repeat(LAYERS)) * (1 - 0.002 * earlier)
-    return Detections(boxes.cpu(), scores, classes, COCO)
+def at_size(image: Image.Image, short_side: int) -> Detections:
+    """A candidate for each decoder layer and query, the last layer's last."""
+    scale = min(short_side / min(image.size), short_side * LONGEST_RATIO / max(image.size))
+    size = [max(32, round(length * scale)) for length in (image.height, image.width)]
+    pixels = F.interpolate(tensors.as_bytes(image)[None], size, mode="bilinear", antialias=True)
+    logits, corners = transformer()(backbone()(device.place(tensors.normalise(pixels.to(device.current()) / 255))))
+    scores, labels = (logits.softmax(-1)[:, :-1].cpu() * _IS_REAL).max(-1)
+    corners = corners.cpu().clamp(0, 1)
+    return Detections(corners, rescaled(scores, corners), labels, COCO)
+
+
+def rescaled(scores: Tensor, corners: Tensor) -> Tensor:
+    """A query's earlier answers rank just below its last. One whose box has not settled loses a little."""
+    by_layer, answers = scores.view(LAYERS, QUERIES), corners.view(LAYERS, QUERIES, 1, 4)
+    earlier = torch.arange(LAYERS - 1, -1, -1)[:, None]
+    steadiness = boxes.iou(answers[-1 - STEADY_LAYERS : -1], answers[-1:]).mean(0).flatten()
+    return (by_layer.minimum(by_layer[-1]) * (1 - 0.002 * earlier) * steadiness**STEADINESS_POWER).flatten()

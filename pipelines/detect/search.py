@@ -17,7 +17,6 @@ class Search:
     picture: Picture
     tiles: bool = False
     prompts: tuple[str, ...] = ()
-    short_side: int | None = None
 
     def views(self) -> list[Image.Image]:
         return tiling.views(self.picture, self.tiles)

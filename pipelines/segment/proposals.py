@@ -12,7 +12,6 @@ from pipelines.detect.settings import DetectSettings
 from pipelines.detect.suppression import survivors
 from pipelines.images.pictures import Picture
 
-COARSE_SIDE = 640  # at which DETR loses small objects, but is surer of those that fill a photo
 SECOND_OPINION = 0.4  # the SSD's share of a score
 SSD_SCALE = 1.5  # its scores estimate IoU, so a sure one is near 2/3
 LEAST_AGREED, LEAST_ALONE, SURE = 0.65, 0.85, 0.97
@@ -21,7 +20,7 @@ SMALLEST_FOR_SSD = 0.06  # of the picture's side
 
 def detected(picture: Picture) -> Detections:
     """DETR's boxes. Where the SSD knows the class it gives a second opinion, which weeds out confident mistakes."""
-    found = survivors(candidates(picture, DetectSettings(), COARSE_SIDE), score=0.4, iou=0.5)
+    found = survivors(candidates(picture, DetectSettings()), score=0.4, iou=0.5)
     second = candidates(picture, DetectSettings(model="ssd"))
     as_voc = torch.tensor([VOC.index(label) if label in VOC else -1 for label in found.labels], dtype=torch.long)
     agrees = (boxes.iou(found.boxes, second.boxes) > 0.5) & (as_voc[:, None] == second.classes)
