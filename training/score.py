@@ -22,7 +22,7 @@ from training.metrics import average_precision
 
 
 def report(title: str, per_class: dict[str, float]) -> None:
-    print(f"{title}: {100 * mean(per_class.values()):.1f}")
+    print(f"{title}: {100 * mean(per_class.values()):.2f}")
     print("  " + ", ".join(f"{name} {100 * value:.1f}" for name, value in per_class.items()))
 
 

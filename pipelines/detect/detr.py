@@ -23,8 +23,8 @@ from pipelines.networks import device, gpu_calls, models, resnet
 
 REPO = "facebook/detr-resnet-50"
 WIDTH, HEADS, LAYERS, QUERIES = 256, 8, 6, 100
-SHORT_SIDE, SLOW_SHORT_SIDE = 736, 640  # the second is for CPUs without bf16
-SMALL_SHORT_SIDE = 416
+TILE_SHORT_SIDE = 800  # DETR's usual
+SHORT_SIDE, SMALL_SHORT_SIDE = 672, 416  # which together cost as much
 STEADY_LAYERS, STEADINESS_POWER = 3, 0.3
 LONGEST_RATIO = 1333 / 800
 _IS_REAL = torch.tensor([name in classes.real(COCO) for name in COCO])
@@ -131,14 +131,16 @@ def find(search: Search) -> list[Detections]:
 
 @gpu_calls.on_gpu(seconds=lambda images: VIEW_SECONDS * len(images))
 def detect(images: Sequence[Image.Image]) -> list[Detections]:
-    """With normalised boxes. The small pass is mirrored, so that its mistakes are less like the large one's."""
-    side, found = SHORT_SIDE if device.is_gpu() or device.precision() == torch.bfloat16 else SLOW_SHORT_SIDE, []
-    for image in images:
-        large, small = at_size(image, side), at_size(ImageOps.mirror(image), SMALL_SHORT_SIDE)[-QUERIES:]
-        x1, y1, x2, y2 = small.boxes.unbind(1)
-        unmirrored = replace(small, boxes=torch.stack([1 - x2, y1, 1 - x1, y2], 1))
-        found.append(two_sizes.combine(large, large[-QUERIES:], unmirrored))
-    return found
+    """For a whole picture and then any tiles of it, which are there for small objects. The boxes are normalised."""
+    whole, *tiles = images
+    return [_at_two_sizes(whole), *(at_size(tile, TILE_SHORT_SIDE) for tile in tiles)]
+
+
+def _at_two_sizes(image: Image.Image) -> Detections:
+    """The small pass is mirrored, so that its mistakes are less like the large one's."""
+    large, small = at_size(image, SHORT_SIDE), at_size(ImageOps.mirror(image), SMALL_SHORT_SIDE)[-QUERIES:]
+    x1, y1, x2, y2 = small.boxes.unbind(1)
+    return two_sizes.combine(large, large[-QUERIES:], replace(small, boxes=torch.stack([1 - x2, y1, 1 - x1, y2], 1)))
 
 
 @torch.inference_mode()

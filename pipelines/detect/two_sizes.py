@@ -7,10 +7,10 @@ import torch
 from pipelines import boxes
 from pipelines.boxes import Detections
 
-SAME_OBJECT_IOU = 0.6
+SAME_OBJECT_IOU = 0.55
 MOST_SHARE, FROM_SIDE = 0.5, 0.3  # the small pass's say in a score, which is full from this share of the picture's side
 CORNER_SHARE = 0.5  # of a pass's say in a score, that it has in the corners
-SMALL_PASS_RANK = 0.9  # which puts its own boxes behind the large pass's of the same object
+SMALL_PASS_RANK = 0.75  # which puts its own boxes behind the large pass's of the same object
 
 
 def combine(large: Detections, answers: Detections, small_answers: Detections) -> Detections:

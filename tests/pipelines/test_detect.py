@@ -13,7 +13,7 @@ from transformers import DetrForObjectDetection, OwlViTForObjectDetection, OwlVi
 
 from pipelines import boxes
 from pipelines.boxes import Detections
-from pipelines.detect import detr, exports, owlvit, ssd, tiling
+from pipelines.detect import detr, exports, owlvit, ssd, tiling, two_sizes
 from pipelines.detect.detectors import candidates, detect
 from pipelines.detect.settings import FORMATS, DetectSettings
 from pipelines.errors import LabError
@@ -138,3 +138,21 @@ def test_drawn_labels_show_their_own_letters(names):
     )
     lettered = [np.asarray(image)[26:40, 9:60].sum(2) < 150 for image in (first, second)]
     assert (lettered[0] != lettered[1]).sum() > 15  # empty squares would be alike
+
+
+def test_two_sizes_on_worked_numbers():
+    large = Detections.of([[0, 0, 0.6, 0.6], [0.9, 0.9, 0.93, 0.93]], ["cat", "cat"], [0.4, 0.9])
+    small = Detections.of([[0, 0, 0.6, 0.64], [0, 0, 0.6, 0.6]], ["cat", "cat"], [0.5, 0.3])
+    found = two_sizes.combine(large, large, small)
+    # The large cat takes half of 0.5 + 0.3. The tiny one, which the small pass missed, loses a twentieth.
+    assert found.scores.tolist() == pytest.approx([0.6, 0.855, 0.75 * 0.45, 0.75 * 0.35])
+    assert found.boxes[0].tolist() == pytest.approx([0, 0, 0.6, 0.6 + 0.04 / 3])
+
+
+def test_a_querys_earlier_answers_rank_below_its_last():
+    scores = torch.tensor([0.99, 0.2, 0.9, 0.9, 0.9, 0.8]).repeat_interleave(100)
+    corners = torch.tensor([0, 0, 1.0, 1]).repeat(600, 1)
+    corners[501, 2] = 0.5  # the second query's box halves in the last layer
+    rescaled = detr.rescaled(scores, corners).view(6, 100)
+    assert rescaled[:, 0].tolist() == pytest.approx([0.792, 0.1984, 0.7952, 0.7968, 0.7984, 0.8])
+    assert rescaled[-1, 1] == pytest.approx(0.8 * 0.5**0.3)
