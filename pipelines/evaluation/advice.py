@@ -94,37 +94,50 @@ def overall(counts: Counts) -> np.ndarray:
 
 def advise(counts: Counts, default_steps: tuple[int, int]) -> dict[str, Advice | None]:
     """For each of `GOALS`, or None if no thresholds reach it. Among equals, the nearest to the defaults is chosen."""
-    groups, (iou_steps, score_steps) = len(counts.objects), np.indices(SHAPE).reshape(2, -1) + [[0], [1]]
-    distance = np.abs(score_steps - default_steps[0]) + np.abs(iou_steps - default_steps[1])
-    draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), RESAMPLES).astype(float)
-    draws = draws[(draws == 0) @ counts.objects > 0] if groups >= FEWEST_PICTURES else draws[:0]
-    whole, drawn, left_out = overall(counts), counts.pooled(draws).rates(), counts.pooled(1.0 * (draws == 0)).rates()
+    iou_steps, score_steps = np.indices(SHAPE).reshape(2, -1) + [[0], [1]]
+    order = np.argsort(np.abs(score_steps - default_steps[0]) + np.abs(iou_steps - default_steps[1]), kind="stable")
+    counts = Counts(counts.hits[:, order], counts.boxes[:, order], counts.objects)  # so the defaults are column 0
+    scores, ious, draws = score_steps[order] / STEPS, iou_steps[order] / STEPS, _resamples(counts)
+    whole = counts.pooled(np.ones((1, len(counts.objects))))
+    best, chosen, overall_rates = _choices(whole), _choices(counts.pooled(draws)), whole.rates()[:, 0]
+
+    def left_out(columns: np.ndarray) -> np.ndarray:
+        """Each resample's rates at its own column, on the pictures that it lacks."""
+        hits, boxes = (((draws == 0) * table[:, columns].T).sum(1) for table in (counts.hits, counts.boxes))
+        return rates(hits, boxes, (draws == 0) @ counts.objects)
+
+    def trust(columns: np.ndarray) -> Trust:
+        precision, recall, f1 = left_out(columns)
+        gain = f1 - left_out(np.zeros_like(columns))[2]
+        return Trust(*map(_spread, (scores[columns], ious[columns], gain, precision, recall)))
 
     def advice(goal: str) -> Advice | None:
-        best = (_merit(whole, goal) - 1e-12 * distance).argmax()
-        if _merit(whole[:, best], goal) <= 0:
+        (column,) = best[goal]
+        precision, recall, f1 = overall_rates[:, column].tolist()
+        if not f1 or (goal != "f1" and precision < int(goal) / 100):
             return None
-        chosen = (_merit(drawn, goal) - 1e-12 * distance).argmax(-1)
-        precision, recall, f1 = left_out[:, np.arange(len(draws)), chosen]
-        gain = f1 - left_out[2, :, distance.argmin()]
-        figures = score_steps[chosen] / STEPS, iou_steps[chosen] / STEPS, gain, precision, recall
-        trust = Trust(*map(_spread, figures)) if len(draws) else None
-        return Advice(
-            int(score_steps[best]) / STEPS,
-            int(iou_steps[best]) / STEPS,
-            **dict(zip(RATES, whole[:, best].tolist(), strict=True)),
-            trust=trust,
-        )
+        how_sure = trust(chosen[goal]) if len(draws) else None
+        return Advice(float(scores[column]), float(ious[column]), precision, recall, f1, how_sure)
 
     return {goal: advice(goal) for goal in GOALS}
 
 
-def _merit(rates: np.ndarray, goal: str) -> np.ndarray:
-    """Above 0 only if the goal is met. Short of a precision, the nearest miss is the best."""
-    precision, recall, f1 = rates
-    if goal == "f1":
-        return f1
-    return np.where(precision >= int(goal) / 100, recall + 1e-7 * precision, precision - 1)
+def _resamples(counts: Counts) -> np.ndarray:
+    """How often each group is drawn, for each resample that leaves some objects out to judge by."""
+    groups = len(counts.objects)
+    draws = np.random.default_rng(0).multinomial(groups, np.full(groups, 1 / groups), RESAMPLES).astype(float)
+    return draws[(draws == 0) @ counts.objects > 0] if groups >= FEWEST_PICTURES else draws[:0]
+
+
+def _choices(counts: Counts) -> dict[str, np.ndarray]:
+    """Each row's first best column, for each goal. Short of a precision, that is the most precise."""
+    precision, _, f1 = counts.rates()
+    merit = (counts.hits + precision / 2).astype(np.float32)  # the most hits, and then the fewest false boxes
+    most_precise, highest = precision.argmax(1), precision.max(1)
+    return {"f1": f1.argmax(1)} | {
+        str(goal): np.where(highest >= goal / 100, (merit * (precision >= goal / 100)).argmax(1), most_precise)
+        for goal in PRECISIONS
+    }
 
 
 def _spread(values: np.ndarray) -> Spread:

@@ -52,6 +52,22 @@ export const MANIFEST = {
       panel: [],
       downloads: [{ name: "png", output: "painted" }],
     },
+    {
+      name: "set",
+      title: "Set",
+      controls: [
+        control("model", "detr", ["searched", "scored"], { separates: true }),
+        control("file", "", ["searched", "scored"], { separates: true, when: { model: ["own"] } }),
+      ],
+      outputs: [
+        output("searched", { is_job: true, lane: "job", per_picture: false }),
+        output("scored", { uses: ["searched"], asked: "meanwhile", per_picture: false }),
+        output("stills", { uses: ["searched"], asked: "in report", per_picture: false }),
+      ],
+      commands: [{ name: "search", output: "searched", continues: [], interrupts: true, automatic: true }],
+      panel: [],
+      downloads: [],
+    },
   ],
 };
 

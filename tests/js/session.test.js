@@ -206,3 +206,26 @@ for (let seed = 0; seed < 60; seed++) {
     }
   });
 }
+
+test("an automatic command runs once for each result that is missing, and its query follows it to the end", async () => {
+  const { session, server } = await open();
+  session.openTab("set");
+  await server.drain();
+  const [searched, scored] = ["searched", "scored"].map((name) => session.workspace.result("set", name));
+  assert.deepEqual(scored.uses, { searched: { run: searched.id, revision: 3 } });
+  assert.equal(session.workspace.result("set", "stills"), undefined);
+  for (const changes of [{ model: "own", file: "a" }, { model: "detr" }, { file: "b" }]) {
+    session.edit("set", changes);
+    await server.drain();
+  }
+  assert.equal(server.runs.size, 2);
+  assert.equal(session.workspace.result("set", "searched"), searched);
+});
+
+test("an automatic command that is stopped at once stays stopped", async () => {
+  const { session, server } = await open();
+  session.openTab("set");
+  session.jobs.stop("set");
+  await server.drain();
+  assert.equal(server.runs.size, 1);
+});

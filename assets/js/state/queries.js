@@ -7,7 +7,7 @@ import { holds, newId, same } from "./results.js";
 /** @import { Session } from "./session.js" */
 
 // A query that follows a running job rests between its requests, so that it takes little from that job.
-const REST = { milliseconds: 800, times: 8 };
+const REST = { least: 800, longest: 4000, shareOfRun: 0.4, timesItsOwn: 6 };
 
 export class Queries {
   /** @param {Session} session */
@@ -94,6 +94,16 @@ export class Queries {
     return isRested && !same(result.uses, workspace.handles(result.tab, uses, picture));
   }
 
+  /**
+   * In milliseconds. It is short at first, while the visitor waits for the first results.
+   * @param {string} tab
+   * @param {number} took
+   */
+  #rest(tab, took) {
+    const running = 1000 * (this.session.jobs.running.get(tab)?.state?.seconds ?? 0);
+    return Math.max(REST.least, Math.min(REST.longest, REST.shareOfRun * running), REST.timesItsOwn * took);
+  }
+
   /** @param {string} tab */
   #requests(tab) {
     return [...this.asking].filter(([slot]) => slot.startsWith(`${tab} `)).map(([, request]) => request);
@@ -134,7 +144,7 @@ export class Queries {
       const data = await server.queue(isHeavy ? "model" : lane, { kind: "Query", name, ...request });
       const result = { ...asked, data };
       workspace.keep(result);
-      if (data) this.rested.set(result, Date.now() + Math.max(REST.milliseconds, REST.times * (Date.now() - began)));
+      if (data) this.rested.set(result, Date.now() + this.#rest(tab, Date.now() - began));
       this.faults.delete(workspace.keyOf(asked));
     } catch (error) {
       this.faults.set(workspace.keyOf(asked), { asked, fault: this.session.noted(error) });

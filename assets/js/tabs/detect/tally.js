@@ -28,8 +28,8 @@ export const rates = ({ hits, wrong, missed }) => ({
   f1: (2 * hits) / (2 * hits + wrong + missed),
 });
 
-/** @type {(length: number) => Counts[]} */
-const zeros = (length) => Array.from({ length }, () => ({ hits: 0, wrong: 0, missed: 0 }));
+/** @param {Int32Array} values */
+const sum = (values) => values.reduce((total, value) => total + value, 0);
 
 export class Tally {
   /** @param {Scored} scored */
@@ -55,11 +55,18 @@ export class Tally {
     this.missed = this.kinds.indexOf("missed");
     this.suppressed = this.kinds.indexOf("removed by NMS");
     this.#takenAs = new Int32Array(this.objects.label.length);
+    this.#counted = scored.pictures.filter(({ labelled }) => labelled || !scored.f1).length;
+    this.#wanted = new Int32Array(scored.classes.length);
+    for (const [row, label] of this.objects.label.entries()) this.#wanted[label] += 1 - this.objects.ignored[row];
     this.scoreStep = this.iouStep = 0;
   }
 
   /** For each object of the picture in hand: `HIT`, the class of a wrong box on it, or -1. */
   #takenAs;
+  /** The pictures that the figures are of: the labelled ones, which come first, or all if none is. */
+  #counted;
+  /** Each class's objects. */
+  #wanted;
   static #HIT = -2;
 
   /**
@@ -115,33 +122,28 @@ export class Tally {
     }
   }
 
-  /** @param {(verdict: Verdict) => void} visit Of the labelled pictures, or of all if none is. */
+  /** @param {(verdict: Verdict) => void} visit */
   judgeAll(visit) {
-    const { pictures, f1 } = this.scored;
-    for (let picture = 0; picture < pictures.length; picture++) {
-      if (pictures[picture].labelled || !f1) this.judge(picture, visit);
-    }
+    for (let picture = 0; picture < this.#counted; picture++) this.judge(picture, visit);
   }
 
-  /** For the whole set, and for each class. */
+  /** For the whole set, and for each class. It runs at every move of a slider. */
   count() {
-    const classes = zeros(this.scored.classes.length);
-    this.judgeAll(({ kind, truth, found }) => this.add(classes[kind >= this.missed ? truth : found], kind));
-    const [whole] = zeros(1);
-    for (const { hits, wrong, missed } of classes) {
-      Object.assign(whole, { hits: whole.hits + hits, wrong: whole.wrong + wrong, missed: whole.missed + missed });
+    const { scoreStep, iouStep, hit, scored } = this;
+    const { first, last, score, kind, label, start } = this.boxes;
+    const [hits, kept] = [new Int32Array(scored.classes.length), new Int32Array(scored.classes.length)];
+    for (let row = 0, end = start[this.#counted]; row < end; row++) {
+      // Without branches, which the processor could not foresee.
+      const isKept = Number(score[row] >= scoreStep) & Number(first[row] <= iouStep) & Number(last[row] >= iouStep);
+      kept[label[row]] += isKept;
+      hits[label[row]] += isKept & Number(kind[row] === hit);
     }
-    return { whole, classes };
-  }
-
-  /**
-   * @param {Counts} counts
-   * @param {number} kind
-   */
-  add(counts, kind) {
-    if (kind === this.hit) counts.hits++;
-    else if (kind >= this.missed) counts.missed++;
-    else counts.wrong++;
+    /** @type {(hits: number, kept: number, objects: number) => Counts} */
+    const counts = (own, boxes, objects) => ({ hits: own, wrong: boxes - own, missed: objects - own });
+    return {
+      whole: counts(sum(hits), sum(kept), sum(this.#wanted)),
+      classes: scored.classes.map((_, index) => counts(hits[index], kept[index], this.#wanted[index])),
+    };
   }
 
   /** By kind and size, and by true and found class. The confusion matrix's last row and column are for none. */
@@ -162,23 +164,18 @@ export class Tally {
    * @param {number} label A class, or -1 for all.
    */
   curve(label) {
-    const [{ scoreStep }, steps] = [this, zeros(STEPS + 1)];
-    let objects = 0;
-    this.scoreStep = 1;
-    this.judgeAll(({ kind, row, truth, found }) => {
-      if (label >= 0 && label !== (kind >= this.missed ? truth : found)) return;
-      if (kind >= this.hit) objects++;
-      if (kind <= this.hit) this.add(steps[this.boxes.score[row]], kind);
+    const { first, last, score, kind, label: labels, start } = this.boxes;
+    const [hitsAt, falseAt] = [new Int32Array(STEPS + 1), new Int32Array(STEPS + 1)];
+    for (let row = 0, end = start[this.#counted]; row < end; row++) {
+      if (first[row] > this.iouStep || last[row] < this.iouStep || (label >= 0 && labels[row] !== label)) continue;
+      (kind[row] === this.hit ? hitsAt : falseAt)[score[row]]++;
+    }
+    const objects = label < 0 ? sum(this.#wanted) : this.#wanted[label];
+    return Array.from({ length: STEPS }, (_, index) => {
+      const step = STEPS - index;
+      const [hits, wrong] = [sum(hitsAt.subarray(step)), sum(falseAt.subarray(step))];
+      return { step, ...rates({ hits, wrong, missed: objects - hits }) };
     });
-    this.scoreStep = scoreStep;
-    let [hits, wrong] = [0, 0];
-    return steps
-      .slice(1)
-      .reverse()
-      .map((each, index) => {
-        [hits, wrong] = [hits + each.hits, wrong + each.wrong];
-        return { step: STEPS - index, ...rates({ hits, wrong, missed: objects - hits }) };
-      });
   }
 
   /**

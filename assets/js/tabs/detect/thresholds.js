@@ -59,7 +59,7 @@ export class ThresholdsPanel {
     this.curveCard = card("", this.curve.element);
     this.children = [
       h("section", { class: "lab-card" }, h("div", { class: "lab-buttons" }, this.goal, this.apply), this.said),
-      card("F1 at every setting: click to choose one", this.map.element),
+      card("F1 by score (across) and NMS IoU (up): click to choose", this.map.element),
       this.curveCard,
     ];
   }
@@ -128,8 +128,8 @@ export class ThresholdsPanel {
     };
     const markers = [marker({ score, iou }, "circle"), ...(this.best ? [marker(this.best, "star")] : [])];
     const axes = {
-      xaxis: { title: "Score", range: [0.005, 1.005] },
-      yaxis: { title: "NMS IoU", range: [-0.005, 1.005] },
+      xaxis: { range: [0.005, 1.005] },
+      yaxis: { range: [-0.005, 1.005] },
     };
     this.map.draw([heat, ...markers], { showlegend: false, ...axes });
   }
@@ -149,7 +149,7 @@ export class ThresholdsPanel {
       hovertemplate: "Score %{customdata:.2f}<br>Precision %{y:.1%}, recall %{x:.1%}<extra></extra>",
     });
     const now = { ...trace(curve.filter(({ step }) => step === tally.scoreStep)), mode: "markers" };
-    put(this.curveCard.children[0], `Precision and recall${index < 0 ? "" : ` of ${label}`}`);
+    put(this.curveCard.children[0], `Precision (up) against recall${index < 0 ? "" : ` of ${label}`}`);
     this.curve.draw(
       [
         { ...trace(curve), mode: "lines" },
@@ -157,8 +157,8 @@ export class ThresholdsPanel {
       ],
       {
         showlegend: false,
-        xaxis: { title: "Recall", ...SHARE_AXIS },
-        yaxis: { title: "Precision", ...SHARE_AXIS },
+        xaxis: { ...SHARE_AXIS },
+        yaxis: { ...SHARE_AXIS },
       },
     );
   }
