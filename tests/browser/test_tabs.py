@@ -1,9 +1,7 @@
 import csv
 import json
 import re
-import shutil
 import zipfile
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -175,7 +173,7 @@ def test_the_other_detectors_the_camera_and_a_batch(visitor, horses, dog, tmp_pa
     visitor.settle()
     visitor.fill("Score threshold", 0.01)
     expect(visitor.stage.locator(".lab-tag").first).to_contain_text("<b>dog</b>")
-    visitor.unfold("Camera and many pictures")
+    visitor.unfold("Camera")
     visitor.press("Example: horses")
     visitor.button("Start or stop").click()
     expect(visitor.stage.locator("video")).to_be_visible(timeout=30_000)
@@ -188,16 +186,15 @@ def test_the_other_detectors_the_camera_and_a_batch(visitor, horses, dog, tmp_pa
     ]
     visitor.press("Start or stop")
     expect(visitor.stage.locator(".lab-tag").first).to_contain_text("horse", timeout=30_000)
-    visitor.stage.get_by_role("button", name="horse").click()  # which a batch ignores
-    with visitor.page.expect_download() as download:
-        visitor.give("Detect in several", horses.path, dog.path)
-    assert {"previews/dog.jpg", "labels/horses.txt", "detections.json"} < set(
-        zipfile.ZipFile(download.value.path()).namelist()
-    )
-    assert zipfile.ZipFile(download.value.path()).read("labels/horses.txt").startswith(b"11 ")
+    visitor.stage.get_by_role("button", name="horse").click()  # which a set ignores
+    visitor.choose("Data set")
+    visitor.give("Add a zip", horses.path, dog.path)
+    batch = visitor.download("Full zip", tmp_path)
+    assert {"previews/dog.jpg", "labels/horses.txt", "detections.json"} < set(zipfile.ZipFile(batch).namelist())
+    assert zipfile.ZipFile(batch).read("labels/horses.txt").startswith(b"11 ")
     visitor.open("Anchors")
     visitor.choose("Fit")
-    visitor.give("Upload labels", Path(shutil.copy(download.value.path(), tmp_path / "batch.zip")))
+    visitor.give("Upload labels", batch)
     expect(visitor.stage.locator(".lab-understood")).to_contain_text("COCO · 2 pictures")
 
 

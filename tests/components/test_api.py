@@ -8,8 +8,10 @@ import pytest
 from gradio_client import handle_file
 from gradio_client.exceptions import AppError
 from PIL import Image
+from pycocotools.coco import COCO
 
 from benchmarks.driving import ROOT
+from tests.plain_scoring import coco_ap
 
 PARAMETERS = {
     "/augment": "image recipe count seed",
@@ -21,6 +23,9 @@ PARAMETERS = {
     "/finetune": "archive seed",
     "/generate": "count seed",
     "/labels": "archive format size",
+    "/evaluate": "archive predictions model score iou method per_class prompts tiles",
+    "/export_detections": "image model score iou method per_class prompts tiles format",
+    "/export_masks": "image model prompts boxes detector format",
 }
 
 
@@ -118,6 +123,56 @@ def test_each_model_has_its_own_default_score(client, dog):
 def test_street(client, dog):
     mask, classes = client.predict(handle_file(dog.path), "street", api_name="/segment")
     assert (Image.open(mask).size, sorted(map(int, classes))) == (dog.size, np.unique(Image.open(mask)).tolist())
+
+
+def test_evaluate_scores_what_detect_finds(client, horses, dog, zipped, saved):
+    photos = {"1.jpg": horses.path, "2.jpg": dog.path}
+    truth = [
+        (1, 19, [230, 290, 250, 330]),
+        (1, 19, [600, 300, 300, 330]),
+        (2, 18, [45, 28, 895, 722]),
+        (2, 19, [0, 0, 99, 99]),
+    ]
+    document = {
+        "info": {},
+        "images": [{"id": id, "file_name": f"{id}.jpg"} for id in (1, 2)],
+        "categories": [{"id": 18, "name": "dog"}, {"id": 19, "name": "horse"}],
+        "annotations": [
+            {"id": id, "image_id": image, "category_id": label, "bbox": box, "area": box[2] * box[3], "iscrowd": 0}
+            for id, (image, label, box) in enumerate(truth, 1)
+        ],
+    }
+    archive = handle_file(zipped({"truth.json": json.dumps(document)} | {n: p.read_bytes() for n, p in photos.items()}))
+    results = [
+        {"image_id": id, **{key: each[key] for key in ("category_id", "bbox", "score")}}
+        for id, path in enumerate(photos.values(), 1)
+        for each in json.loads(
+            Path(client.predict(handle_file(path), score=0.01, api_name="/export_detections")).read_text()
+        )["annotations"]
+    ]
+    job = client.submit(archive, api_name="/evaluate")
+    found = job.result()
+    assert job.outputs()[0]["done"] < 1
+    assert 0 < found["ap"] < found["ap50"] < 1
+    assert [found["ap"], found["ap50"]] == pytest.approx(coco_ap(document, results), abs=0.001)
+    again = client.predict(
+        archive, handle_file(saved(json.dumps(results), "found.json")), score=0.8, api_name="/evaluate"
+    )
+    assert [again[key] for key in ("ap", "precision", "recall")] == pytest.approx(
+        [found[key] for key in ("ap", "precision", "recall")], abs=0.001
+    )
+    with pytest.raises(AppError, match="no labelled objects"):
+        client.predict(handle_file(zipped({"a.png": dog.rgb(50)}, "bare.zip")), api_name="/evaluate")
+
+
+def test_the_pages_exports(client, horses):
+    photo = handle_file(horses.path)
+    yolo = zipfile.ZipFile(client.predict(photo, format="yolo", api_name="/export_detections"))
+    assert [line.split()[0] for line in yolo.read("labels/horses.txt").decode().splitlines()] == ["17"] * 5
+    coco = COCO(client.predict(photo, masks="rle", api_name="/export_masks"))
+    instances = [coco.annToMask(each) for each in coco.anns.values()]
+    assert len(instances) == 5
+    assert np.array_equal(19 * sum(instances), Image.open(client.predict(photo, api_name="/segment")[0]))
 
 
 @pytest.mark.parametrize("name", ["/augment", "/anchors", "/detect", "/stylize", "/segment", "/classify", "/finetune"])

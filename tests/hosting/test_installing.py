@@ -1,3 +1,4 @@
+import os
 import re
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from benchmarks import driving
 from benchmarks.driving import ROOT, Visitor
 
 
-def test_a_wheel_runs_every_tab_from_another_folder(browser, tmp_path):
+def test_a_wheel_runs_every_tab_and_a_command_from_another_folder(browser, tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
     shutil.copytree(ROOT, source, ignore=shutil.ignore_patterns(".*", "runs", "build", "*.egg-info", "node_modules"))
     subprocess.run([sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--target", site, source], check=True)
@@ -19,9 +20,12 @@ def test_a_wheel_runs_every_tab_from_another_folder(browser, tmp_path):
     installed = site / "visionlab/_app"
     assert [
         p
-        for p in (*ROOT.glob("pipelines/**/*.py"), *ROOT.glob("components/**/*.py"))
+        for p in (*ROOT.glob("pipelines/**/*.py"), *ROOT.glob("components/**/*.py"), *ROOT.glob("commands/*.py"))
         if not (installed / p.relative_to(ROOT)).exists()
     ] == []
+    command = [site / "bin/visionlab", "detect", ROOT / "assets/photos/dog.jpg", "out", "--format", "csv"]
+    subprocess.run(command, check=True, cwd=tmp_path, env=os.environ | {"PYTHONPATH": str(site)})
+    assert "dog.jpg,dog," in (tmp_path / "out/detections.csv").read_text("utf-8")
     with driving.serve(command=[str(site / "bin/visionlab")], PYTHONPATH=str(site)) as app:
         visitor = Visitor(browser, app.url)
         for title in ("Augment", "Anchors", "Detect", "Style", "Segment", "Fine-tune", "GAN"):

@@ -43,7 +43,12 @@ def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, blot
     with gpu_calls(space, 1):
         assert client.predict(photo, api_name="/segment")[1] == {"18": "dog"}
     with gpu_calls(space, 1):
-        assert client.predict(photo, api_name="/detect")["detections"][0]["label"] == "dog"
+        labelled = {
+            "a.png": dog.rgb(400),
+            "b.png": blotches(0),
+            "a.csv": "file,label,x1,y1,x2,y2\na.png,dog,18,11,367,293",
+        }
+        assert client.predict(handle_file(zipped(labelled)), api_name="/evaluate")["ap50"] == 1
     with gpu_calls(space, 0):
         assert client.predict(photo, iou=0.3, api_name="/detect")["detections"][0]["label"] == "dog"
         assert client.predict(photo, api_name="/classify")["label"] == "German shepherd"
@@ -72,19 +77,20 @@ def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, blot
     assert report["accuracy"] == 1
 
 
-def test_on_the_page_an_action_is_one_call_and_a_slider_none(space, browser, saved, blotches):
+def test_on_the_page_an_action_is_one_call_and_a_slider_none(space, browser, zipped, blotches):
     visitor = Visitor(browser, space.url + '?picture=horses&tab=style&settings={"size":128,"quality":"draft"}')
     with gpu_calls(space, 1):
         visitor.open("Style")
         visitor.press("Run")
     with gpu_calls(space, 1):
         visitor.open("Segment")
-    with gpu_calls(space, 1):
+    with gpu_calls(space, 0):  # Segment's proposals are the same candidates
         visitor.open("Detect")
     with gpu_calls(space, 1):
-        visitor.unfold("many pictures")
-        with visitor.page.expect_download():
-            visitor.give("Detect in several", *(saved(blotches(n), f"{n}.png") for n in range(5)))
+        visitor.choose("Data set")
+    with gpu_calls(space, 1):
+        visitor.give("Add a zip", zipped({f"{n}.png": blotches(n) for n in range(5)}))
+        assert visitor.stat("pictures") == 5
     with gpu_calls(space, 0):
         visitor.open("Segment")
         visitor.fill("Opacity", 1)
