@@ -33,6 +33,10 @@ def average_precision(truth: dict[str, Any], found: Sequence[Found]) -> float:
         for image, detections in zip(truth["images"], found, strict=True)
         for each in detections
     ]
+    return 100 * coco_ap(truth, results)
+
+
+def coco_ap(truth: dict[str, Any], results: Found) -> float:
     with contextlib.redirect_stdout(io.StringIO()):
         coco = COCO()
         coco.dataset = {"info": {}} | truth
@@ -41,7 +45,7 @@ def average_precision(truth: dict[str, Any], found: Sequence[Found]) -> float:
         evaluation.evaluate()
         evaluation.accumulate()
         evaluation.summarize()
-    return 100 * evaluation.stats[0]
+    return evaluation.stats[0]
 
 
 def run(app: App, options: argparse.Namespace) -> None:

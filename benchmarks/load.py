@@ -13,10 +13,11 @@ from gradio_client.exceptions import AppError
 from PIL import Image
 
 from benchmarks.driving import App, Visitor, chromium
-from benchmarks.measuring import say
+from benchmarks.measuring import say, timed
 from pipelines.networks.models import ASSETS
 
 BROWSERS, CLIENTS, THINKING = 4, 16, (4, 16)
+SLOW_SECONDS = 120  # a job on the page that takes longer is named
 PAINTING, CLASSES = ASSETS / "styles/harvest.jpg", ASSETS / "emoji-classes.zip"
 
 
@@ -77,7 +78,7 @@ def on_the_page(app: App, number: int, end: float) -> Counter[str]:
     with chromium() as browser:
         while time.time() < end:
             visitor, (path, size) = Visitor(browser, app.url), own_picture(app, number, chance)
-            visitor.page.set_default_timeout(400_000)
+            visitor.page.set_default_timeout(1_200_000)
             visitor.upload(path)
             for title in chance.sample(["Anchors", "Detect", "Segment", "GAN"], 3):
                 time.sleep(chance.uniform(*THINKING))
@@ -91,7 +92,9 @@ def on_the_page(app: App, number: int, end: float) -> Counter[str]:
             if ending == "stopped":
                 visitor.session("session.jobs.stop(session.workspace.tab)")
             if ending != "closed":
-                visitor.settle()
+                waited = timed(visitor.settle)[1]
+                if waited > SLOW_SECONDS:
+                    say(f"{title}, {ending}", f"{waited:.0f} s")
             tally[f"page job {ending}" if visitor.picture["width"] == size[0] and not visitor.errors else "WRONG"] += 1
             visitor.context.close()
     return tally
