@@ -141,8 +141,8 @@ def _eight_bit(file: Image.Image) -> Image.Image:
         depth = file.tile[0].args  # type: ignore[attr-defined]
         if depth == "RGB;16B":
             file.info["transparency"] = tuple(channel >> 8 for channel in key)
-        elif depth in ("L;2", "L;4"):
-            file.info["transparency"] = key * (85 if depth == "L;2" else 17)
+        elif key <= (white := {"L;2": 3, "L;4": 15}.get(depth, -1)):  # Pillow 13 scales these itself
+            file.info["transparency"] = key * 255 // white
     file.load()
     grey = file.mode in ("1", "L", "LA")
     if file.has_transparency_data:
