@@ -97,8 +97,9 @@ def received(name, data=b"x"):
 
 
 def test_only_what_gradio_received_can_be_adopted(tmp_path):
-    (kept,) = files.adopt([(received("1"), "../../<b>.txt")])
-    assert (kept.name, kept.parents[2], kept.read_bytes()) == ("_..__b_.txt", files.root(), b"x")
+    (folder,) = files.adopt([(received("1"), "../../<b>.txt")])
+    kept = folder / "file/_b_.txt"
+    assert (folder.resolve().parents[2], kept.read_bytes()) == (files.root(), b"x")
     (secret := tmp_path / "secret").write_text("mine")
     for path in (secret, kept, f"{received('2')}/../../{os.path.relpath(secret, files.root())}"):
         with pytest.raises(LabError):

@@ -113,7 +113,8 @@ def test_a_spent_quota_is_told_in_zerogpus_words(space, quota, browser, saved, b
     words = r"You have exceeded your GPU quota \(\d+s requested vs. 1s left\)"
     with pytest.raises(AppError, match=words):
         space.client().predict(handle_file(saved(blotches(99))), api_name="/detect")
-    visitor = Visitor(browser, space.url + "?picture=castle")
+    visitor = Visitor(browser, space.url)
+    visitor.upload(saved(blotches(98)))
     visitor.open("Detect")
     expect(visitor.stage.get_by_role("alert")).to_contain_text(re.compile(words))
     quota.write_text("120")
