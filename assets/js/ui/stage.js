@@ -65,6 +65,7 @@ export class Stage {
       this.#layout = { key, picture: this.#picture, parts: build(), seen: {} };
       this.body.dataset.layout = key;
       put(this.body, this.#layout.parts.children);
+      this.body.parentElement?.scrollTo(0, 0); // on a phone, where the last layout may have been scrolled
     }
     return this.#layout.parts;
   }
