@@ -100,7 +100,7 @@ export class SetView {
    * @param {DetectTab["settings"]["panel"]} panel
    * @param {DetectTab["settings"]["focus"]} focus
    */
-  #drawFrame({ key, tabs, sides }, { f1 }, panel, focus) {
+  #drawFrame({ key, tabs, sides }, { f1, matches }, panel, focus) {
     const { host } = this.stage;
     const showAll = focus && pickChip(`Only: ${describeFocus(focus)} ×`, true, () => host.edit({ focus: null }));
     put(key, f1 && markKey(), showAll);
@@ -112,7 +112,7 @@ export class SetView {
       );
     for (const [index, name] of names.entries()) tabs.children[index].ariaPressed = String(name === panel);
     tabs.hidden = !f1;
-    tabs.parentElement?.classList.toggle("wide", Boolean(f1));
+    tabs.parentElement?.classList.toggle("wide", matches.length > 0);
     for (const side of sides) side.hidden = side.dataset.panel !== panel;
   }
 
