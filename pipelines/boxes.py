@@ -72,6 +72,12 @@ def corners(centre: Tensor, size: Tensor) -> Tensor:
     return torch.cat([centre - size / 2, centre + size / 2], dim=-1)
 
 
+def mirrored(boxes: Tensor) -> Tensor:
+    """Normalised boxes, as they lie in the mirrored picture."""
+    x1, y1, x2, y2 = boxes.unbind(-1)
+    return torch.stack([1 - x2, y1, 1 - x1, y2], dim=-1)
+
+
 def iou(first: Tensor, second: Tensor) -> Tensor:
     """(..., N, 4) and (..., M, 4) → (..., N, M). Unlike torchvision's, it is 0, not NaN, for two empty boxes."""
     a, b = first.unsqueeze(-2).unbind(-1), second.unsqueeze(-3).unbind(-1)

@@ -9,6 +9,7 @@ from pipelines.gan import sprites
 from pipelines.networks import vgg
 from pipelines.networks.models import Model
 from pipelines.segment import deconvnet, fcn
+from pipelines.teach.detector import TaughtDetector
 
 Models = tuple[Model[Any], ...]
 
@@ -23,6 +24,7 @@ DEFAULT: Models = (
 )  # fmt: skip
 ON_DEMAND: Models = (
     deconvnet.for_streets, fcn.head, backbones.MODELS["resnet18"], *_of_detectors(preloaded=False), vgg.vgg19,
+    *TaughtDetector.MODELS,
 )  # fmt: skip
 
 

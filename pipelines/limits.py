@@ -29,6 +29,8 @@ STYLE_SIDE = {"cpu": 1024, "cuda": 2048}
 
 PICTURE_CACHE_BYTES = 400 * MB
 CANDIDATE_CACHE_BYTES = 120 * MB  # a whole set's, so that adding its labels needs no new search
+FEATURE_CACHE_BYTES = 720 * MB  # all that a standard teaching run looks at
+TAUGHT_NETWORKS = 4  # that are kept ready to run
 RESULT_CACHE_BYTES = 800 * MB
 DISK_BYTES = 3000 * MB
 FILE_SECONDS = 2 * 3600

@@ -1,6 +1,6 @@
 """The parameters of the endpoints and the commands, in order. It imports no torch, so that help is quick."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from pipelines.augment.settings import GallerySettings
@@ -8,18 +8,11 @@ from pipelines.detect import settings as detect
 from pipelines.finetune.settings import TuneSettings
 from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
 from pipelines.segment import settings as segment
-from pipelines.settings import SEED, Choice, Spec, Text
+from pipelines.settings import SEED, Choice, File, Spec, Text
 from pipelines.style.settings import StyleSettings
+from pipelines.teach.settings import TeachSettings
 
-
-@dataclass(frozen=True)
-class File:
-    label: str
-    required: bool = True
-    default: None = None
-
-
-Parameters = dict[str, Spec | File]
+Parameters = dict[str, Spec]
 
 
 def unset(spec: Any) -> Spec:
@@ -44,9 +37,10 @@ EVALUATE: Parameters = {
 STYLIZE: Parameters = {
     "content": File("Photo"),
     "style": File("Painting"),
-    **StyleSettings.specs(),
+    **{name: spec for name, spec in StyleSettings.specs().items() if name != "weights"},
     "size": unset(StyleSettings.specs()["size"]),
     "second_style": File("Second painting", required=False),
+    "weights": detect.WEIGHTS,
 }
 SEGMENT = IMAGE | segment.SegmentSettings.specs()
 EXPORT_MASKS = SEGMENT | {
@@ -55,4 +49,6 @@ EXPORT_MASKS = SEGMENT | {
     **segment.OverlayStyle.specs(),
 }
 FINETUNE: Parameters = {"archive": File("Class folders"), "seed": SEED, **TuneSettings.specs(), "recipe": RECIPE}
+CLASSIFY = IMAGE | {"weights": File("A classifier that you fine-tuned, in place of ImageNet's", required=False)}
+TRAIN_DETECTOR: Parameters = {"archive": File("Pictures and labels"), **TeachSettings.specs(), "recipe": RECIPE}
 LABELS: Parameters = {"archive": File("Labels"), "format": FORMAT, "size": SIZE, "masks": MASK_FORM}

@@ -71,7 +71,17 @@ class Text:
         return value
 
 
-Spec = Number | Choice | Switch | Text
+@dataclass(frozen=True)
+class File:
+    label: str
+    required: bool = True
+    default: None = None
+
+    def check(self, value: Any) -> Any:
+        return value
+
+
+Spec = Number | Choice | Switch | Text | File
 
 SEED = Number("Seed", 0, 0, 2**32 - 1, 1)
 
@@ -92,6 +102,12 @@ class Settings:
     @classmethod
     def specs(cls) -> dict[str, Spec]:
         return {field.name: field.metadata["spec"] for field in dataclasses.fields(cls)}
+
+    def as_record(self) -> dict[str, Any]:
+        """For JSON. What was opened from a file is named, or left out if there is none."""
+        files = {name for name, spec in self.specs().items() if isinstance(spec, File)}
+        values = {name: getattr(self, name) for name in self.specs()}
+        return {name: str(value) if name in files else value for name, value in values.items() if value is not None}
 
     @classmethod
     def among(cls, values: Mapping[str, Any]) -> Self:

@@ -10,9 +10,10 @@ import torch
 from torch import Tensor, nn
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from pipelines.networks import device, models
+from pipelines.networks import device, models, optimising
 
 FORMAT_VERSION = "1"
+WARM_UP_STEPS = 150
 
 
 def arguments(description: str | None, name: str, steps: int, batch: int) -> argparse.ArgumentParser:
@@ -79,20 +80,11 @@ def running_average(network: nn.Module, decay: float) -> AveragedModel:
 
 
 def train(network: nn.Module, batch_loss: Callable[[], Tensor], options: argparse.Namespace, rate: float) -> None:
-    """AdamW, with a short warm-up and then a cosine decay to zero."""
     if options.start:
         network.load_state_dict(models.read_weights(options.start)[0], strict=False)
-    kernels, others = ([p for p in on_device(network).parameters() if (p.ndim == 4) == kind] for kind in (True, False))
-    groups = [{"params": kernels, "weight_decay": 0.05}, {"params": others, "weight_decay": 0.0}]
-    optimiser = torch.optim.AdamW(groups, fused=device.is_gpu())
+    optimiser = optimising.adamw({on_device(network): rate})
     run = Run(options, network=network, optimiser=optimiser)
-    for done in run:
-        for group in optimiser.param_groups:
-            group["lr"] = rate * min(1, (run.step + 1) / 150) * (1 + math.cos(math.pi * done)) / 2
-        loss = batch_loss()
-        optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(network.parameters(), 2.0)
-        optimiser.step()
-        run.log(loss=loss)
+    shares = (optimising.rate_share(run.step, WARM_UP_STEPS, done) for done in run)
+    for loss in optimising.descend(optimiser, batch_loss, shares):
+        run.log(loss=loss.sum())
     run.write(network)

@@ -4,40 +4,23 @@ from pathlib import Path
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 from torch.nn.utils.rnn import pad_sequence
-from torchvision.ops import generalized_box_iou_loss
 
 from pipelines import boxes
 from pipelines.anchors.labelling import match
 from pipelines.classes import VOC
-from pipelines.detect import ssd
+from pipelines.detect import detr, ssd
+from pipelines.detect.loss import detection_loss
 from pipelines.networks import device
+from pipelines.teach.views import seen_through
 from training import datasets, loop
 from training.windows import Pictures, random_mirror, uniform
 
 
-def detection_loss(logits: Tensor, offsets: Tensor, anchors: Tensor, truth: Tensor, classes: Tensor) -> Tensor:
-    """Quality focal loss (Li et al., 2020) in place of hard-negative mining: a score learns its box's IoU."""
-    labels, wanted = match(anchors, truth).targets(classes)
-    positive = labels > 0
-    found, true = boxes.decode_offsets(anchors, offsets.clamp(-30, 30)), boxes.decode_offsets(anchors, wanted)
-    quality = boxes.iou(found.detach()[..., None, :], true[..., None, :])[..., 0]
-    target = F.one_hot(labels, len(VOC) + 1)[..., 1:] * quality
-    entropy = F.binary_cross_entropy_with_logits(logits, target, reduction="none")
-    focal = (entropy * (logits.sigmoid() - target).square()).sum()
-    placing = generalized_box_iou_loss(found, true) + 0.05 * F.smooth_l1_loss(offsets, wanted, reduction="none").sum(-1)
-    return (focal + (placing * positive).sum()) / positive.sum().clamp(min=1)
-
-
-def seen_through(windows: Tensor, mirror: Tensor, truth: Tensor) -> Tensor:
-    """(N, G, 4) pixel boxes as fractions of their window. Those mostly outside it become empty."""
-    extent = boxes.sizes(windows)[:, None]
-    centre = (boxes.centres(truth) - boxes.centres(windows)[:, None]) / extent
-    centre[..., 0] *= mirror[:, None]
-    whole = boxes.corners(centre + 0.5, boxes.sizes(truth) / extent)
-    seen = whole.clamp(0, 1)
-    return seen * (boxes.sizes(seen).prod(-1) > 0.25 * boxes.sizes(whole).prod(-1))[..., None]
+def in_windows(windows: Tensor, mirror: Tensor, truth: Tensor) -> Tensor:
+    """(N, G, 4) pixel boxes as fractions of their window, mirrored where `mirror` is -1."""
+    seen = seen_through(windows, truth)
+    return torch.where(mirror[:, None, None] < 0, boxes.mirrored(seen), seen)
 
 
 def main() -> None:
@@ -55,10 +38,11 @@ def main() -> None:
         index, mirror = store.draw(count), random_mirror(count)
         extent = store.sizes[index] * (uniform(-0.55, 0.65, count, 1) + uniform(-0.2, 0.2, count, 2)).exp()
         windows = store.random_windows(index, extent)
-        maps = ssd.features(store.cut(index, windows, (ssd.SIDE, ssd.SIDE), mirror)[0])
+        maps = ssd.features(detr.backbone(), device.place(store.cut(index, windows, (ssd.SIDE, ssd.SIDE), mirror)[0]))
         with device.autocast():
             logits, offsets = head(*maps)
-        return detection_loss(logits, offsets, anchors, seen_through(windows, mirror, truth[index]), classes[index])
+        targets = match(anchors, in_windows(windows, mirror, truth[index])).targets(classes[index])
+        return detection_loss(logits, offsets, anchors, targets)
 
     loop.train(head, batch_loss, options, rate=1.5e-3)
 

@@ -33,9 +33,13 @@ def box_shapes(sizes: np.ndarray, preset: str) -> np.ndarray:
 
 
 def assess(level: grid.Level, shapes: np.ndarray, preset: str) -> Fit:
-    anchors = grid.shapes(level, preset).numpy()
-    best = _best_iou(anchors.astype(np.float32), shapes)
-    return Fit(level, anchors, float((best >= COVERED).mean()), float(best.mean()))
+    best = overlaps(level, shapes, preset)
+    return Fit(level, grid.shapes(level, preset).numpy(), float((best >= COVERED).mean()), float(best.mean()))
+
+
+def overlaps(level: grid.Level, shapes: np.ndarray, preset: str) -> np.ndarray:
+    """Each box's IoU with the level's best anchor for it."""
+    return _best_iou(grid.shapes(level, preset).float().numpy(), shapes)
 
 
 def improve(level: grid.Level, shapes: np.ndarray, preset: str) -> Fit:

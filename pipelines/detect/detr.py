@@ -99,10 +99,21 @@ def _sine_positions(rows: int, columns: int) -> Tensor:
     return torch.stack([angles.sin(), angles.cos()], dim=-1).flatten(1)[None]
 
 
+def plain_stages() -> nn.Sequential:
+    """A new copy of the backbone, on the CPU."""
+    weights = models.pretrained(REPO, "model.backbone.conv_encoder.model.")
+    return resnet.folded_stages(resnet.build("resnet50", weights))
+
+
 @models.model("DETR's ResNet-50")
 def backbone() -> nn.Sequential:
-    weights = models.pretrained(REPO, "model.backbone.conv_encoder.model.")
-    return device.frozen(resnet.fused_stages(resnet.build("resnet50", weights)))
+    return device.frozen(resnet.fused(plain_stages()))
+
+
+@models.model("DETR's ResNet-50 in full precision")
+def exact_backbone() -> nn.Sequential:
+    is_exact = device.precision() == torch.float32
+    return backbone() if is_exact else device.frozen(resnet.fused(plain_stages()), torch.float32)
 
 
 @models.model("DETR")
@@ -139,8 +150,7 @@ def detect(images: Sequence[Image.Image]) -> list[Detections]:
 def _at_two_sizes(image: Image.Image) -> Detections:
     """The small pass is mirrored, so that its mistakes are less like the large one's."""
     large, small = at_size(image, SHORT_SIDE), at_size(ImageOps.mirror(image), SMALL_SHORT_SIDE)[-QUERIES:]
-    x1, y1, x2, y2 = small.boxes.unbind(1)
-    return two_sizes.combine(large, large[-QUERIES:], replace(small, boxes=torch.stack([1 - x2, y1, 1 - x1, y2], 1)))
+    return two_sizes.combine(large, large[-QUERIES:], replace(small, boxes=boxes.mirrored(small.boxes)))
 
 
 @torch.inference_mode()

@@ -2,9 +2,14 @@
 
 import importlib
 from dataclasses import dataclass
+from pathlib import Path
 from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
-from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
+from pipelines.settings import Choice, File, Number, Settings, Switch, Text, setting
+
+if TYPE_CHECKING:
+    from pipelines.teach.detector import TaughtDetector
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,16 @@ class Detector:
         return importlib.import_module(f"{__package__}.{self.module_name}")
 
 
+class DetectorFile(File):
+    def check(self, value: Any) -> "TaughtDetector | None":
+        """A path is opened, and a detector that is open already stays."""
+        if not isinstance(value, str | Path):
+            return value
+        from pipelines.teach import detector
+
+        return detector.load(Path(value))
+
+
 DETECTORS = {
     "detr": Detector("DETR", 0.8, "detr"),
     "ssd": Detector("SSD", 0.35, "ssd"),
@@ -29,6 +44,7 @@ DETECTORS = {
 METHODS = {"hard": "Hard", "linear": "Soft, linear", "gaussian": "Soft, Gaussian", "diou": "DIoU"}
 MODEL = Choice("Detector", "detr", {name: detector.title for name, detector in DETECTORS.items()})
 SCORE = Number("Score threshold", DETECTORS[MODEL.default].default_score, 0.01, 1, 0.01)
+WEIGHTS = DetectorFile("A detector that you taught, in place of the built-in ones", required=False)
 PREDICTIONS_SCORE = 0.25  # the default for a file of predictions, as in Ultralytics
 FORMATS = {"picture": "Picture", "coco": "COCO JSON", "yolo": "YOLO", "csv": "CSV"}
 
@@ -42,8 +58,27 @@ class DetectSettings(Settings):
     per_class: bool = setting(Switch("Suppress only within a class", True))
     prompts: str = setting(Text("What to find", "horse, person, dog, cat, cup"))
     tiles: bool = setting(Switch("Tiles, for small objects", False))
+    weights: "TaughtDetector | None" = setting(WEIGHTS)
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "weights", WEIGHTS.check(self.weights))
         if self.score is None:
-            object.__setattr__(self, "score", DETECTORS[MODEL.check(self.model)].default_score)
+            object.__setattr__(self, "score", self.default_score)
         super().__post_init__()
+
+    @property
+    def default_score(self) -> float:
+        return self.weights.about.score if self.weights else DETECTORS[MODEL.check(self.model)].default_score
+
+    @property
+    def detector(self) -> Any:
+        """A `Detector`'s module, or the taught detector, which has the same interface."""
+        return self.weights or DETECTORS[self.model].module
+
+    @property
+    def takes_prompts(self) -> bool:
+        return not self.weights and DETECTORS[self.model].takes_prompts
+
+    @property
+    def is_tiled(self) -> bool:
+        return self.tiles or bool(self.weights and self.weights.about.tiled)

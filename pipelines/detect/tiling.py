@@ -13,6 +13,7 @@ from pipelines.detect.suppression import survivors
 from pipelines.images.pictures import Picture
 
 OVERLAP, MOST_ACROSS, TILE_SIDE = 0.25, 4, 800
+WORKING_SIDE = MOST_ACROSS * TILE_SIDE
 SEAM = 0.012  # of a tile: a box that comes this near an inner edge was cut by it
 
 Window = tuple[float, float, float, float]  # left, top, width and height, as fractions of the picture
@@ -31,15 +32,17 @@ def windows(size: tuple[int, int]) -> list[Window]:
 
 
 def views(picture: Picture, tiles: bool) -> list[Image.Image]:
-    if not tiles:
-        return [picture.rgb()]
-    image = picture.rgb(MOST_ACROSS * TILE_SIDE)
+    return cut(picture.rgb(WORKING_SIDE), picture.size) if tiles else [picture.rgb()]
+
+
+def cut(image: Image.Image, size: tuple[int, int]) -> list[Image.Image]:
+    """The `windows` of a picture of that size, from a copy that may be smaller."""
     w, h = image.size
     return [
         image.crop(
             (math.floor(x * w), math.floor(y * h), min(w, math.ceil((x + dx) * w)), min(h, math.ceil((y + dy) * h)))
         )
-        for x, y, dx, dy in windows(picture.size)
+        for x, y, dx, dy in windows(size)
     ]
 
 

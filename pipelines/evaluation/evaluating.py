@@ -9,7 +9,7 @@ import numpy as np
 
 from pipelines import classes
 from pipelines.detect import sliders
-from pipelines.detect.settings import DETECTORS, PREDICTIONS_SCORE, DetectSettings
+from pipelines.detect.settings import PREDICTIONS_SCORE, DetectSettings
 from pipelines.errors import LabError
 from pipelines.evaluation import advice, class_matching, pairing, sweeping
 from pipelines.evaluation.advice import Advice
@@ -62,7 +62,7 @@ def evaluate(findings: Findings, settings: DetectSettings, chosen: Mapping[str, 
     tables = pairing.tabulate(findings, settings, true_labels, found_labels)
     sweep = sweeping.sweep(tables, len(scored))
     is_labelled = np.array([each.index < pictures.labelled for each in findings.found])
-    score = PREDICTIONS_SCORE if findings.is_predicted else DETECTORS[settings.model].default_score
+    score = PREDICTIONS_SCORE if findings.is_predicted else settings.default_score
     f1, advised = None, {}
     if (~tables.objects.ignored).any():
         counts = advice.count(tables, sweep.outcomes, is_labelled)

@@ -74,7 +74,7 @@ class Figures:
 
     def thresholds(self) -> str:
         """Those on screen, under `/detect`'s names, and the best for each goal."""
-        evaluation, chosen = self._evaluation, dataclasses.asdict(self._settings)
+        evaluation, chosen = self._evaluation, self._settings.as_record()
         if evaluation.findings.is_predicted:
             chosen = {name: chosen[name] for name in ("score", "iou", "method", "per_class")}
         best = {advice.GOALS[goal]: each and dataclasses.asdict(each) for goal, each in evaluation.advice.items()}

@@ -84,6 +84,9 @@ def start(pictures: PictureSet, settings: DetectSettings) -> Findings:
     if not total:
         raise LabError(NO_PICTURES)
     notes.count("Labelled pictures that were left out for not being there", len(pictures.images) - total)
+    if settings.weights:
+        seen = settings.weights.count_seen(image.picture for image in pictures.images if image.picture)
+        notes.count("Pictures that this detector was trained on, which flatter its figures", seen)
     return Findings(pictures, detectors.class_names(settings), total=total, remarks=notes.lines())
 
 
@@ -92,7 +95,7 @@ def search(findings: Findings, settings: DetectSettings) -> Iterator[Findings]:
     tried = {each.index for each in findings.found} | {index for index, _ in findings.skipped}
     images = enumerate(findings.pictures.images)
     waiting = [(index, image.picture) for index, image in images if image.picture and index not in tried]
-    detectors.load(settings.model)
+    detectors.load(settings)
     for some in gpu_calls.split(waiting, lambda some: _gpu_seconds(some, settings)):
         for index, outcome in _search_some(some, settings):
             findings = added(findings, index, outcome)
@@ -121,7 +124,7 @@ def kept(findings: Findings, settings: DetectSettings) -> list[LabelledImage]:
 
 
 def _gpu_seconds(members: Sequence[object], settings: DetectSettings) -> float:
-    return VIEW_SECONDS * len(members) * (tiling.MOST_ACROSS**2 + 1 if settings.tiles else 1)
+    return VIEW_SECONDS * len(members) * (tiling.MOST_ACROSS**2 + 1 if settings.is_tiled else 1)
 
 
 @gpu_calls.one_call(_gpu_seconds)

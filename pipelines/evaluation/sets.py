@@ -38,6 +38,10 @@ class PictureSet:
         return paths.index(path) if path in paths else namesakes[0] if len(namesakes) == 1 else None
 
     @property
+    def memory(self) -> int:
+        return limits.MB + sum(999 + 250 * len(each.annotations) for each in self.images)
+
+    @property
     def has_pictures(self) -> bool:
         return any(image.picture for image in self.images)
 
@@ -46,9 +50,9 @@ class PictureSet:
         return any(each.score is not None for image in self.images for each in image.annotations)
 
 
-def read(paths: Sequence[str | Path]) -> PictureSet:
+def read(paths: Sequence[str | Path], backgrounds: bool = True) -> PictureSet:
     _refuse_if_large(sum(map(_is_photo, archives.members(paths, Notes()))), labelled=False)
-    dataset = reading.read(paths, clip=False)
+    dataset = reading.read(paths, clip=False, backgrounds=backgrounds)
     labelled, used = _in_order_of_ids(dataset.images), {image.picture for image in dataset.images}
     others = [
         LabelledImage(each.member.name, _size(each.member), (), split=each.split, picture=each.member)

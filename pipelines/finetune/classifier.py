@@ -6,20 +6,17 @@ from pathlib import Path
 
 import torch
 from PIL import Image
-from safetensors import SafetensorError
 from torch import Tensor
 from torch.nn import functional as F
 from torchvision.models import ResNet
 
-from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
 from pipelines.finetune.settings import BACKBONES
 from pipelines.images import tensors
-from pipelines.networks import gpu_calls, models, resnet
-from pipelines.settings import quote
+from pipelines.networks import gpu_calls, models, resnet, saved
 
-FORMAT, VERSION = "visionlab-classifier", "1"
+VERSION = "1"
 SCRIPT = models.ASSETS / "scripts" / "predict.py.template"
 
 
@@ -32,7 +29,7 @@ class Classifier:
     def save(self, path: Path) -> Path:
         preprocessing = {"side": backbones.SIDE, "mean": tensors.IMAGENET_MEAN, "std": tensors.IMAGENET_STD}
         about = {"classes": json.dumps(self.classes), "preprocessing": json.dumps(preprocessing)}
-        about |= {"format": FORMAT, "version": VERSION, "architecture": self.architecture}
+        about |= {"format": saved.CLASSIFIER, "version": VERSION, "architecture": self.architecture}
         models.write_weights(self.network, path, about, torch.float32)
         return path
 
@@ -51,22 +48,14 @@ def imagenet(name: str = "resnet50") -> Classifier:
 
 
 def load(path: Path) -> Classifier:
-    if path.stat().st_size > limits.MODEL_FILE_BYTES:
-        raise LabError(f"The file is over the limit of {limits.MODEL_FILE_BYTES // limits.MB} MB for a model.")
+    weights, about = saved.read(path, saved.CLASSIFIER, VERSION)
     try:
-        weights, about = models.read_weights(path)
-        if about["format"] == FORMAT and about["version"] != VERSION:
-            raise LabError(
-                f"This release reads models of version {VERSION}, and this one has {quote(about['version'])}."
-            )
         classes = tuple(map(str, json.loads(about["classes"])))
         if about["architecture"] not in BACKBONES or len(classes) != len(weights["fc.weight"]):
             raise ValueError(about)
-        if not all(weight.isfinite().all() for weight in weights.values()):
-            raise ValueError(about)
         return Classifier(about["architecture"], classes, resnet.build(about["architecture"], weights))
-    except (SafetensorError, KeyError, ValueError, TypeError, RuntimeError) as error:
-        raise LabError("The file is not a whole model saved by the Fine-tune tab.") from error
+    except (KeyError, ValueError, TypeError, RuntimeError) as error:
+        raise LabError(saved.NOT_WHOLE) from error
 
 
 def predict(classifier: Classifier, image: Image.Image) -> Prediction:

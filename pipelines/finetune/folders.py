@@ -18,7 +18,7 @@ from pipelines import limits
 from pipelines.cache import remembered
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
-from pipelines.images import pictures
+from pipelines.images import copies, pictures
 from pipelines.labels import layout, reading
 from pipelines.labels.record import PictureFile
 from pipelines.settings import quote
@@ -26,7 +26,6 @@ from pipelines.uploads.archives import Member
 from pipelines.uploads.notes import Notes
 
 HELD_OUT_SHARE = 0.2
-SAME_PICTURE = 2.5  # root-mean-square difference of 14x14 thumbnails, out of 255
 THUMBNAILS = 200  # over all classes
 
 
@@ -82,7 +81,8 @@ def read(sources: Sources, seed: int) -> Examples:
         raise _refusal(f"Fine-tuning needs at least two classes, each a folder of pictures, but {which}.", notes)
     pixels, labels = torch.stack([row[2] for row in rows]), torch.tensor([classes.index(row[0]) for row in rows])
     given = torch.tensor([file.split in ("val", "test") for _, file, _ in rows])
-    held_out, kept = _split(_copies(pixels), labels, given, classes, seed)
+    small = torch.cat([F.adaptive_avg_pool2d(batch.float(), copies.SIDE) for batch in pixels.split(64)])
+    held_out, kept = _split(copies.groups(small), labels, given, classes, seed)
     notes.count("Training pictures left out for being copies of held-out ones", int((~kept).sum()))
     return Examples(classes, pixels[kept], labels[kept], held_out[kept], notes.lines())
 
@@ -179,18 +179,6 @@ def _decode(member: Member, notes: Notes) -> Tensor | None:
 def _thumbnail(member: Member, notes: Notes) -> Thumbnail | None:
     image = _open(member, 160, notes)
     return Thumbnail(_key(member), member.name, ImageOps.fit(image, (80, 80))) if image else None
-
-
-def _copies(pixels: Tensor) -> Tensor:
-    """A group number for each picture, shared by its resized, re-encoded and mirrored copies."""
-    small = torch.cat([F.avg_pool2d(batch.float() - 128, 16) for batch in pixels.split(64)])
-    distance = torch.cdist(small.flatten(1), small.flatten(1)).minimum(
-        torch.cdist(small.flatten(1), small.flip(-1).flatten(1))
-    )
-    alike, groups = distance < SAME_PICTURE * small[0].numel() ** 0.5, torch.arange(len(pixels))
-    while not (joined := torch.where(alike, groups, len(groups)).amin(1)).equal(groups):
-        groups = joined
-    return groups
 
 
 def _split(groups: Tensor, labels: Tensor, given: Tensor, classes: tuple[str, ...], seed: int) -> tuple[Tensor, Tensor]:

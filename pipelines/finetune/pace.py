@@ -60,14 +60,18 @@ def _time_a_pass() -> float:
     return (host.current.clock() - began) / len(pictures)
 
 
+def pass_seconds() -> float:
+    """For one picture through the frozen ResNet-50."""
+    return _pass_seconds or (USUAL_GPU_PASS if device.is_gpu() else USUAL_CPU_PASS)
+
+
 def networks(settings: TuneSettings) -> dict[bool, TuneSettings]:
     """What is trained, by whether it is from scratch."""
     return {False: settings} | ({True: replace(settings, depth="all")} if settings.scratch else {})
 
 
 def work(settings: TuneSettings, training: int, held_out: int) -> Work:
-    unit = _pass_seconds or (USUAL_GPU_PASS if device.is_gpu() else USUAL_CPU_PASS)
-    frozen, step, prediction = (unit * passes for passes in PASSES[settings.backbone][settings.depth])
+    frozen, step, prediction = (pass_seconds() * passes for passes in PASSES[settings.backbone][settings.depth])
     seen = training * math.ceil(FEWEST_STEPS * BATCH / max(training, 1))
     each = step + STEP_SECONDS / BATCH + (frozen + AUGMENT_SECONDS if settings.augment else 0)
     return Work(frozen * (held_out if settings.augment else training + held_out), seen * each, held_out * prediction)

@@ -22,10 +22,13 @@ ONLY_NUMBERS = "Some classes have only numbers; to name them, add their classes.
 NO_LABELS = "No labels were found. COCO, VOC, YOLO, CVAT, Label Studio, LabelMe and CSV files are read."
 
 
-def read(paths: Iterable[str | Path], size: Size | None = None, clip: bool = True) -> Dataset:
-    """`size` serves for pictures that are not there and whose labels state none. Without it, YOLO's stay fractions."""
+def read(paths: Iterable[str | Path], size: Size | None = None, clip: bool = True, backgrounds: bool = True) -> Dataset:
+    """`size` serves for pictures that are not there and whose labels state none. Without it, YOLO's stay fractions.
+
+    With `backgrounds`, a picture that has no file among YOLO labels is empty, as YOLO takes it.
+    """
     notes = Notes()
-    return _Reader(archives.members(paths, notes), size, clip, notes).dataset()
+    return _Reader(archives.members(paths, notes), size, clip, notes).dataset(backgrounds)
 
 
 def read_labels(paths: Iterable[str | Path], size: Size | None = None, clip: bool = True) -> Dataset:
@@ -70,10 +73,10 @@ class _Reader:
         self._index = layout.PictureIndex(self._found.pictures, self._tree)
         self._headers: dict[Member, Header | None] = {}
 
-    def dataset(self) -> Dataset:
+    def dataset(self, backgrounds: bool) -> Dataset:
         files = {**dict(self._with_pictures()), **dict(self._yolo_files())}
         images, classes, used = merging.merge(files, self._notes)
-        images += self._backgrounds(images, yolo.NAME in {file.format for file in used})
+        images += self._backgrounds(images, backgrounds and yolo.NAME in {file.format for file in used})
         folder_classes = class_folders.classes_of(self._found.pictures, self._tree)
         return Dataset(
             images,

@@ -32,9 +32,15 @@ def folded_stages(network: torchvision.models.ResNet) -> nn.Sequential:
     return stages(network)
 
 
-def fused_stages(network: torchvision.models.ResNet) -> nn.Sequential:
-    """`folded_stages` of a ResNet-50 through which no gradient will pass."""
-    stem, *layers = folded_stages(network)
+def empty_last_stage() -> nn.Module:
+    """The last of a ResNet-50's `folded_stages`, to be filled."""
+    with torch.device("meta"):
+        return folded_stages(torchvision.models.resnet50())[-1]
+
+
+def fused(folded: nn.Sequential) -> nn.Sequential:
+    """For the `folded_stages` of a ResNet-50 through which no gradient will pass."""
+    stem, *layers = folded
     return nn.Sequential(stem, *(nn.Sequential(*map(_FusedBottleneck, layer.children())) for layer in layers))
 
 

@@ -16,6 +16,7 @@ from pipelines.labels.drawn import read_boxes
 from pipelines.networks import device, gpu_calls
 from pipelines.segment import crops, deconvnet, proposals
 from pipelines.segment.merging import Masks, as_bytes
+from pipelines.teach.detector import TaughtDetector
 
 BOX_SECONDS = 0.02  # of a GPU, with room to spare
 SECONDS = 1 + BOX_SECONDS * 2 * limits.PROPOSALS  # for the most that one picture can need
@@ -23,14 +24,18 @@ CROPS_AT_ONCE = {"cpu": 2, "cuda": 32}
 
 
 @gpu_calls.one_call(SECONDS)
-def segment(picture: Picture, prompts: str = "", boxes: str = "", detector: bool = True) -> Masks:
+def segment(
+    picture: Picture, prompts: str = "", boxes: str = "", detector: bool = True, taught: TaughtDetector | None = None
+) -> Masks:
     """Masks for the drawn `boxes`, and for what `prompts` or, without any, the detector finds."""
     drawn = read_boxes(boxes, picture.size)
     if len(drawn) > limits.PROPOSALS:
         raise LabError(f"At most {limits.PROPOSALS} boxes can be segmented at once.")
     found = drawn[:0]
-    if prompts.strip() or detector:
-        found = proposals.prompted(picture, prompts) if prompts.strip() else proposals.detected(picture)
+    if prompts.strip():
+        found = proposals.prompted(picture, prompts)
+    elif detector:
+        found = proposals.of_taught(picture, taught) if taught else proposals.detected(picture)
     parts = [found, *(drawn[index : index + 1] for index in range(len(drawn)))]  # so that a new box runs alone
     joined = Detections.joined(parts)
     logits = np.concatenate([_remembered_logits(picture, part) for part in parts])

@@ -11,6 +11,7 @@ from pipelines.detect.detectors import candidates
 from pipelines.detect.settings import DetectSettings
 from pipelines.detect.suppression import survivors
 from pipelines.images.pictures import Picture
+from pipelines.teach.detector import TaughtDetector
 
 SECOND_OPINION = 0.4  # the SSD's share of a score
 SSD_SCALE = 1.5  # its scores estimate IoU, so a sure one is near 2/3
@@ -28,6 +29,12 @@ def detected(picture: Picture) -> Detections:
     asked = (as_voc >= 0) & (boxes.sizes(found.boxes).prod(1) > SMALLEST_FOR_SSD**2 * math.prod(picture.size))
     agreed = found.scores.lerp(support, SECOND_OPINION) >= LEAST_AGREED
     return _usable(found[torch.where(asked, agreed | (found.scores >= SURE), found.scores >= LEAST_ALONE)])
+
+
+def of_taught(picture: Picture, taught: TaughtDetector) -> Detections:
+    """An object gets one mask, so its likeliest class alone is kept."""
+    found = survivors(candidates(picture, DetectSettings(weights=taught)), taught.about.score, iou=0.5)
+    return _usable(survivors(found, 0, iou=0.8, per_class=False))
 
 
 def prompted(picture: Picture, prompts: str) -> Detections:

@@ -9,4 +9,4 @@ from pipelines.segment.settings import SegmentSettings
 def segment(picture: Picture, settings: SegmentSettings) -> Masks:
     if settings.model == "street":
         return street.segment(picture)
-    return objects.segment(picture, settings.prompts, settings.boxes, settings.detector)
+    return objects.segment(picture, settings.prompts, settings.boxes, settings.detector, settings.weights)

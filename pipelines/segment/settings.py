@@ -1,8 +1,13 @@
 """What a visitor chooses for segmentation."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from pipelines.detect.settings import WEIGHTS
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
+
+if TYPE_CHECKING:
+    from pipelines.teach.detector import TaughtDetector
 
 FORMATS = {"overlay": "Overlay", "labels": "Label PNG", "cutouts": "Cut-outs", "coco": "COCO JSON"}
 
@@ -13,6 +18,7 @@ class SegmentSettings(Settings):
     prompts: str = setting(Text("Find by name instead", ""))
     boxes: str = setting(Text("Drawn boxes", "[]", 20_000))
     detector: bool = setting(Switch("Use the detector's proposals", True))
+    weights: "TaughtDetector | None" = setting(WEIGHTS)
 
 
 @dataclass(frozen=True)

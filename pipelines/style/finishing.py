@@ -1,6 +1,5 @@
 """From an optimised picture to the one that is shown and saved."""
 
-import dataclasses
 import functools
 import json
 from pathlib import Path
@@ -36,7 +35,7 @@ class Finish:
         """Made on first use, by when a run has had the masks made in its own GPU call."""
         if self.settings.region == "all":
             return None
-        found = objects.segment(self._content).instances(self.photo.size) > 0
+        found = objects.segment(self._content, taught=self.settings.weights).instances(self.photo.size) > 0
         if not found.any():
             raise LabError("No object was found in this picture; choose to paint everything instead.")
         mask = Image.fromarray(found * np.uint8(255)).filter(ImageFilter.GaussianBlur(max(self.photo.size) / 500))
@@ -53,6 +52,6 @@ class Finish:
     def save(self, painted: Image.Image, path: Path) -> Path:
         """A PNG that carries its settings as JSON in a text chunk."""
         info = PngInfo()
-        info.add_text(SETTINGS_KEY, json.dumps({"version": FORMAT_VERSION, **dataclasses.asdict(self.settings)}))
+        info.add_text(SETTINGS_KEY, json.dumps({"version": FORMAT_VERSION, **self.settings.as_record()}))
         self(painted).save(path, pnginfo=info, compress_level=1)
         return path

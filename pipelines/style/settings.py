@@ -1,9 +1,14 @@
 """What a visitor chooses for style transfer."""
 
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
+from pipelines.detect.settings import WEIGHTS
 from pipelines.limits import STYLE_SIDE
 from pipelines.settings import SEED, Choice, Number, Settings, Switch, setting
+
+if TYPE_CHECKING:
+    from pipelines.teach.detector import TaughtDetector
 
 DEFAULT_SIDE = {"cpu": 512, "cuda": 1024}
 QUALITY = {"draft": 0.45, "standard": 1.0, "fine": 3.0}  # multiples of the standard number of steps
@@ -23,9 +28,10 @@ class StyleSettings(Settings):
     region: str = setting(Choice("Paint", "all", REGIONS))
     blend: float = setting(Number("Share of the second painting", 0.5, 0, 1, 0.05))
     network: str = setting(Choice("Network", "vgg16", {"vgg16": "VGG-16", "vgg19": "VGG-19"}))
+    weights: "TaughtDetector | None" = setting(WEIGHTS)  # which finds the objects for `region`
 
     @property
-    def weights(self) -> tuple[float, float, float]:
+    def loss_weights(self) -> tuple[float, float, float]:
         """Of the content, style and variation terms. Squaring spreads the visible change over a slider's length."""
         smoothing = 3 * (self.smoothness * min(1.0, self.strength)) ** 2  # a weak style has little speckle to calm
         return (self.content_weight / 5) ** 2, 2.2 * (self.style_weight / 5) ** 2, smoothing

@@ -96,7 +96,7 @@ def _paint(
 ) -> Iterator[Frame]:
     for settings in runs:
         if settings.region != "all":
-            objects.segment(content)  # which `Finish` then finds cached
+            objects.segment(content, taught=settings.weights)  # which `Finish` then finds cached
         shares = (1 - settings.blend, settings.blend) if len(paintings) > 1 else (1.0,)
         palette = tuple((painting, share) for painting, share in zip(paintings, shares, strict=True) if share)
         yield from _optimise(content, palette, settings, plan(content.size, settings, start is not None), start)
@@ -125,7 +125,9 @@ def _optimise(
                 content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision()
             )
             # Smoothing a coarse stage as hard as the last would only drain the contrast.
-            weights = torch.tensor(settings.weights) * torch.tensor([1, 1, (stage.size[0] / stages[-1].size[0]) ** 2])
+            weights = torch.tensor(settings.loss_weights) * torch.tensor(
+                [1, 1, (stage.size[0] / stages[-1].size[0]) ** 2]
+            )
             weights = weights.to(base.device)
             small = _resized(base, stage.size)
             grain = 0.01 * boldness * torch.randn(stage.size[::-1], generator=noise).to(base.device)

@@ -10,7 +10,7 @@ from pipelines.boxes import Detections
 from pipelines.labels.record import Annotation, LabelledImage
 from pipelines.networks import models
 from training.metrics import average_precision
-from training.ssd import seen_through
+from training.ssd import in_windows
 from training.windows import Pictures
 
 XML = (
@@ -53,7 +53,7 @@ def test_a_window_moves_boxes_as_it_moves_masks(data):
     store = Pictures([data / "JPEGImages/a.jpg"], [np.array(Image.open(data / "trainannot/a.png"))])
     window, mirror = store.sizes.new_tensor([[-20, 0, 80, 100]]).float(), -store.sizes.new_ones(1).float()
     labels = store.cut(store.draw(1), window, (100, 100), mirror)[1][0].cpu().numpy()
-    box = 100 * seen_through(window, mirror, window.new_tensor([[[10, 10, 60, 50]]]))[0, 0]
+    box = 100 * in_windows(window, mirror, window.new_tensor([[[10, 10, 60, 50]]]))[0, 0]
     assert list(Image.fromarray(labels == 1).getbbox()) == pytest.approx(box.tolist()) == [20, 10, 70, 50]
     assert (labels[70:] == 255).all()
 

@@ -1,0 +1,1 @@
+"""Teaching a detector new classes from a few labelled pictures."""

@@ -1,0 +1,182 @@
+"""A teaching run, in laps. Each ends with a score and a model, from which a later call can carry on."""
+
+import math
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import torch
+from PIL import Image
+
+from pipelines import host
+from pipelines.augment.recipes import Step
+from pipelines.boxes import Detections
+from pipelines.detect import detr, ssd, tiling
+from pipelines.errors import LabError
+from pipelines.finetune import backbones
+from pipelines.labels.record import LabelledImage
+from pipelines.networks import device, gpu_calls, optimising
+from pipelines.networks.seeding import Seeded
+from pipelines.teach import detector, features, learner, network, pace, scoring, second_look, views
+from pipelines.teach.detector import About, TaughtDetector
+from pipelines.teach.features import Features
+from pipelines.teach.learner import Example, Learner
+from pipelines.teach.run import Run
+from pipelines.teach.scoring import Scores
+from pipelines.teach.second_look import SecondLook
+from pipelines.teach.settings import TeachSettings
+from pipelines.teach.splitting import Split
+
+REPORT_SECONDS = 0.6
+ALMOST_DONE = 0.999  # only the last report says 1
+CONFUSED = 0.04  # from this share of wrongly named objects on, a second look is tried
+LOOK_RATE, MOST_CROPS = 2e-3, 3000
+LOSS_POINTS = 80  # over a run
+
+
+@dataclass(frozen=True)
+class Progress:
+    doing: str = ""
+    done: float = 0
+    laps: int = 0
+    losses: tuple[tuple[int, float, float], ...] = ()  # a step, and the mean class and box losses up to it
+    curve: tuple[tuple[int, float], ...] = ()  # a step, and the held-out AP50 after it
+    scores: Scores = Scores()
+    detector: TaughtDetector | None = None
+
+
+def teach(
+    split: Split, settings: TeachSettings, recipe: tuple[Step, ...] = (), start: Progress | None = None
+) -> Iterator[Progress]:
+    """Progress until `done` is 1. The last lap's model is the result: none is picked by its held-out score."""
+    run = Run(split, pace.plan_for(settings.quality), recipe if settings.augment else (), settings.seed)
+    detr.backbone()
+    if run.may_look_twice:
+        backbones.pretrained("resnet18")
+    every, progress = range(run.plan.laps + run.may_look_twice), start or Progress()
+    remaining = every[progress.laps :]
+    progress = replace(progress, done=1 - run.seconds(remaining) / run.seconds(every))
+    for laps in gpu_calls.split(remaining, run.seconds):
+        for progress in _train(run, laps, progress):  # noqa: B020  # each call carries on from the last
+            yield progress
+    yield replace(progress, doing="Trained", done=1)
+
+
+@gpu_calls.on_gpu(seconds=lambda run, laps, _: run.seconds(laps))
+def _train(run: Run, laps: Sequence[int], progress: Progress) -> Iterator[Progress]:
+    shown = -math.inf
+    with device.releasing_memory():
+        for latest in _Laps(run, progress).run(laps):
+            host.current.give_way()
+            if latest.laps > progress.laps or host.current.clock() - shown > REPORT_SECONDS:
+                yield (progress := latest)
+                shown = host.current.clock()
+
+
+class _Laps:
+    def __init__(self, run: Run, progress: Progress) -> None:
+        self._run, self._progress, self._cost = run, progress, pace.costs()
+        self._whole = run.seconds(range(run.plan.laps + run.may_look_twice))
+        classes, earlier = run.split.classes, progress.detector
+        self._levels = earlier.about.levels if earlier else run.levels()
+        counts = Counter(each.name for image in run.split.training for each in image.annotations)
+        learned = earlier.learned() if earlier else learner.untaught(len(classes), run.plan)
+        self._learner = Learner(learned, self._levels, torch.tensor([counts[name] for name in classes]), run.plan)
+        self._marks = tuple(detector.mark_of(image.picture) for image in run.split.training if image.picture)
+        self._examples: list[Example] = []
+        self._held_out: list[list[Features]] = []
+
+    def run(self, laps: Sequence[int]) -> Iterator[Progress]:
+        for image in self._run.split.held_out:
+            self._held_out.append([features.of_view(view) for view in self._views_of(image)])
+            yield self._advanced(self._cost.view, "Looking at the pictures")
+        for lap in laps:
+            draws = torch.Generator().manual_seed(1000 * self._run.seed + lap)
+            if lap == self._run.plan.laps:
+                yield from self._look_twice(draws)
+                continue
+            if lap == laps[0] or self._run.pool_of(lap) != self._run.pool_of(lap - 1):
+                yield from self._fill_pool(self._run.pool_of(lap))
+            yield from self._train_head(self._run.steps_of(lap), draws)
+            yield self._ended(self._score(), self._run.steps_of(lap).stop)
+
+    def _advanced(self, seconds: float, doing: str) -> Progress:
+        done = min(self._progress.done + seconds / self._whole, ALMOST_DONE)
+        self._progress = replace(self._progress, doing=doing, done=done)
+        return self._progress
+
+    def _fill_pool(self, pool: int) -> Iterator[Progress]:
+        self._examples = []
+        for image, numbers in self._run.pools[pool]:
+            for view in self._run.variants_of(image, numbers):
+                self._examples.append(Example(features.of_view(view.image), view.boxes, self._run.classes(view)))
+                yield self._advanced(self._cost.view, "Looking at the pictures")
+
+    def _train_head(self, steps: range, draws: torch.Generator) -> Iterator[Progress]:
+        total, recent, began = self._run.plan.steps, [], host.current.clock()
+        for step, loss in enumerate(self._learner.train(self._examples, steps, draws), steps.start + 1):
+            recent.append(loss)
+            if len(recent) >= total / LOSS_POINTS or step == steps.stop:
+                of_class, of_box = torch.stack(recent).mean(0).tolist()
+                if not math.isfinite(of_class + of_box):
+                    raise LabError("Training diverged; try another seed, or a milder recipe.")
+                self._progress = replace(self._progress, losses=(*self._progress.losses, (step, of_class, of_box)))
+                recent = []
+            yield self._advanced(self._cost.step, f"Step {step:,} of {total:,}")
+        pace.correct(len(steps), host.current.clock() - began)
+
+    def _look_twice(self, draws: torch.Generator) -> Iterator[Progress]:
+        """Only if the classes are confused, and it is kept only if it helps."""
+        before, steps, self._examples = self._progress.scores, self._run.plan.second_look, []
+        if before.ap50 is None or before.confused < CONFUSED:
+            return
+        doing, crops, classes = "Learning to tell the classes apart", [], torch.zeros(0, dtype=torch.long)
+        for image in self._run.split.training:
+            (view,) = self._run.variants_of(image, range(1))
+            crops.append(second_look.kept_crops(network.as_batch(network.as_input(view.image)), view.boxes))
+            classes = torch.cat([classes, self._run.classes(view)])
+            yield self._advanced(0, doing)
+            if len(classes) >= MOST_CROPS:
+                break
+        with Seeded(self._run.seed):
+            look = SecondLook.pretrained(len(self._run.split.classes))
+        look.to(device.current(), memory_format=torch.channels_last)  # type: ignore[call-overload]
+        loss = partial(second_look.batch_loss, look, torch.cat(crops), classes, draws)
+        shares = (optimising.rate_share(step, learner.WARM_UP * steps, step / steps) for step in range(steps))
+        for _ in optimising.descend(optimising.adamw({look: LOOK_RATE}), loss, shares):
+            yield self._advanced(self._cost.look_step, doing)
+        self._learner.learned.second_look = look.eval()
+        if ((after := self._score()).ap50 or 0) > before.ap50:
+            yield self._ended(after, self._run.plan.steps + steps)
+
+    def _views_of(self, image: LabelledImage) -> list[Image.Image]:
+        """A held-out picture's, as Detect would take them."""
+        assert image.size
+        photo = views.opened(image, self._run.split.tiled)
+        return tiling.cut(photo, image.size) if self._run.split.tiled else [photo]
+
+    def _score(self) -> Scores:
+        held_out = self._run.split.held_out
+        return scoring.score(held_out, list(map(self._candidates, held_out, self._held_out)))
+
+    @torch.no_grad()
+    def _candidates(self, image: LabelledImage, maps: list[Features]) -> Detections:
+        assert image.size
+        host.current.give_way()
+        learned, found = self._learner.learned, []
+        for each, view in zip(maps, self._views_of(image) if learned.second_look else [None] * len(maps), strict=True):
+            pixels = network.as_input(view).to(device.current()) if view else None
+            with device.autocast():
+                logits, offsets = learned(*features.batch([each]))
+            pairs = learned.candidates(logits[0], offsets[0], self._learner.anchors, pixels)
+            found.append(ssd.as_detections(pairs, self._run.split.classes))
+        return tiling.combine(found, image.size)
+
+    def _ended(self, scores: Scores, step: int) -> Progress:
+        split, earlier = self._run.split, self._advanced(self._cost.scoring * len(self._held_out), self._progress.doing)
+        about = About(split.classes, self._levels, split.tiled, scores.score, scores.ap50, self._marks)
+        curve = earlier.curve if scores.ap50 is None else (*earlier.curve, (step, scores.ap50))
+        taught = TaughtDetector(about, detector.halved(self._learner.learned))
+        self._progress = replace(earlier, laps=earlier.laps + 1, curve=curve, scores=scores, detector=taught)
+        return self._progress
