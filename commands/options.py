@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pipelines import parameters
-from pipelines.parameters import File, Parameters
-from pipelines.settings import Choice, Number, Spec, Switch
+from pipelines.parameters import Parameters
+from pipelines.settings import Choice, File, Number, Spec, Switch
 
 PICTURES, SET = "a picture, a folder or a zip", "a folder, a zip or a label file"
 
@@ -24,12 +24,15 @@ _LABEL_PNGS = replace(parameters.MASK_FILE, default="labels")  # as /segment giv
 COMMANDS = {
     "detect": Command("find objects, and write detections.json", PICTURES, parameters.EXPORT_DETECTIONS),
     "segment": Command("write each picture's masks", PICTURES, parameters.EXPORT_MASKS | {"format": _LABEL_PNGS}),
-    "classify": Command("write each picture's five likeliest ImageNet classes", PICTURES, parameters.IMAGE),
+    "classify": Command("write each picture's five likeliest classes", PICTURES, parameters.CLASSIFY),
     "stylize": Command("paint each picture in a painting's style", PICTURES, parameters.STYLIZE),
     "augment": Command("write seeded samples of each picture", PICTURES, parameters.AUGMENT),
     "evaluate": Command("score a detector or its predictions, and find the best thresholds", SET, parameters.EVALUATE),
     "labels": Command("convert labels to COCO, YOLO or VOC", SET, parameters.LABELS),
     "finetune": Command("train a classifier on a folder for each class", "a folder or a zip", parameters.FINETUNE),
+    "train-detector": Command(
+        "teach a detector from labelled pictures", "a folder or a zip", parameters.TRAIN_DETECTOR
+    ),
 }
 
 
@@ -58,7 +61,7 @@ def given(options: argparse.Namespace) -> dict[str, Any]:
     return values
 
 
-def _parsing(spec: Spec | File) -> dict[str, Any]:
+def _parsing(spec: Spec) -> dict[str, Any]:
     match spec:
         case File():
             return {"type": Path, "required": spec.required, "metavar": "FILE"}
@@ -76,7 +79,7 @@ def _switch(text: str) -> bool | str:
     return {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}.get(text.lower(), text)
 
 
-def _help(spec: Spec | File) -> str:
+def _help(spec: Spec) -> str:
     shown = str(spec.default).lower() if isinstance(spec, Switch) else spec.default
     default = "" if spec.default in (None, "") else f" (default: {shown})"
     return f"{spec.label}{default}".replace("%", "%%")

@@ -40,28 +40,29 @@ Files = dict[str, Path]
 def detect(output: Output, format: str, **given: Any) -> None:
     settings, members = DetectSettings(**given), _pictures(output)
     names = detectors.class_names(settings)
-    detectors.load(settings.model)
+    detectors.load(settings)
 
     def work(picture: Picture, folder: Path) -> tuple[LabelledImage, Files]:
         found = detectors.detect(picture, settings)
-        files = {".png": detect_exports.export(picture, found, given, format, folder)} if format == "picture" else {}
+        files = {".png": detect_exports.export(picture, found, {}, format, folder)} if format == "picture" else {}
         return LabelledImage("", picture.size, as_annotations(found)), files
 
     done = each_picture(output, members, (settings, format == "picture"), LabelledImage, work)
     images = [replace(image, file=str(member), picture=member) for member, image in done]
     with output.scratch() as folder:
-        dataset = model_labelled(images, names, dataclasses.asdict(settings))
+        dataset = model_labelled(images, names, settings.as_record())
         output.keep(detect_exports.save(dataset, "coco" if format == "picture" else format, folder))
 
 
 def segment(output: Output, format: str, masks: str, **given: Any) -> None:
     settings, look, members = SegmentSettings.among(given), OverlayStyle.among(given), _pictures(output)
     prompts = owlvit.parse_prompts(settings.prompts) if settings.prompts.strip() else ()
+    own_names = prompts or (settings.weights.about.classes if settings.weights else ())
 
     def work(picture: Picture, folder: Path) -> tuple[LabelledImage | None, Files]:
         found = segmenting.segment(picture, settings)
-        if found.background:  # a typed name keeps one number over all the pictures
-            found = dataclasses.replace(found, numbers=classes.numbers([*prompts, *found.numbers]))
+        if found.background:  # a typed or taught name keeps one number over all the pictures
+            found = dataclasses.replace(found, numbers=classes.numbers([*own_names, *found.numbers]))
         if format == "coco":
             return segment_exports.labelled(picture, found, ()), {}
         if format == "cutouts" and not found.instances().any():
@@ -75,19 +76,19 @@ def segment(output: Output, format: str, masks: str, **given: Any) -> None:
         with output.scratch() as folder:
             dataset = model_labelled(
                 images,
-                prompts or (classes.STREET if settings.model == "street" else classes.COCO),
-                dataclasses.asdict(settings),
+                own_names or (classes.STREET if settings.model == "street" else classes.COCO),
+                settings.as_record(),
             )
             output.keep(writing.save(dataset, "coco", folder, "masks", masks))
 
 
-def classify(output: Output) -> None:
-    members, model = _pictures(output), classifier.imagenet()
+def classify(output: Output, weights: Path | None) -> None:
+    members, model = _pictures(output), classifier.load(weights) if weights else classifier.imagenet()
 
     def work(picture: Picture, _: Path) -> tuple[dict[str, float], Files]:
         return classifier.predict(model, picture.rgb()).top(), {}
 
-    done = {str(member): top for member, top in each_picture(output, members, (), dict[str, float], work)}
+    done = {str(member): top for member, top in each_picture(output, members, weights, dict[str, float], work)}
     rows = ([file, rank, *each] for file, top in done.items() for rank, each in enumerate(top.items(), 1))
     output.write("classes.json", json.dumps(done, indent=2, ensure_ascii=False))
     output.write("classes.csv", table.spreadsheet(["file", "rank", "label", "probability"], rows))

@@ -19,6 +19,7 @@ HANDLERS: dict[str, Callable[..., None]] = {
     "evaluate": set_commands.evaluate,
     "labels": set_commands.labels,
     "finetune": set_commands.finetune,
+    "train-detector": set_commands.train_detector,
 }
 
 

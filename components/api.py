@@ -1,12 +1,12 @@
 """The public endpoints. Each parameter's default is the page's, and the page's checks apply."""
 
-import dataclasses
 import functools
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from inspect import Parameter
+from pathlib import Path
 from typing import Any
 
 import gradio as gr
@@ -37,16 +37,20 @@ from pipelines.images.pictures import Picture, open_picture
 from pipelines.labels import reading, tasks
 from pipelines.labels.detections import as_records
 from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
-from pipelines.parameters import File, Parameters, unset
+from pipelines.parameters import Parameters, unset
 from pipelines.segment import exports as segment_exports
 from pipelines.segment import segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import OverlayStyle, SegmentSettings
-from pipelines.settings import Number, Spec, Switch, Text
+from pipelines.settings import File, Number, Spec, Switch, Text
 from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
 from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import Pace, memory, transfer
+from pipelines.teach import collection, scoring, splitting
+from pipelines.teach import pace as teaching_pace
+from pipelines.teach.settings import TeachSettings
+from pipelines.teach.training import teach
 
 Upload = str | None
 Stream = Iterator[Needs | tuple[float, Any]]  # the share that is done, and what is sent
@@ -82,7 +86,7 @@ def export_detections(image: Upload, format: str, **given: Any) -> str:
     """What /detect finds, as one of the Detect tab's files."""
     settings, picture = DetectSettings(**given), _picture(image)
     kind, found = parameters.DETECTIONS_FILE.check(format), detectors.detect(picture, settings)
-    return str(detect_exports.export(picture, found, dataclasses.asdict(settings), kind, files.new_folder()))
+    return str(detect_exports.export(picture, found, settings.as_record(), kind, files.new_folder()))
 
 
 def evaluate(archive: Upload, predictions: Upload, **given: Any) -> Stream:
@@ -144,9 +148,11 @@ def export_masks(image: Upload, format: str, masks: str, **given: Any) -> str:
     return str(segment_exports.export(picture, found, look, (), kind, files.new_folder(), form))
 
 
-def classify(image: Upload) -> dict[str, float]:
-    """The five likeliest ImageNet classes."""
-    return classifier.predict(classifier.imagenet(), _picture(image).rgb()).top()
+def classify(image: Upload, weights: Upload) -> dict[str, float]:
+    """The five likeliest classes: ImageNet's, or those of a model from /finetune."""
+    with files.discarded_if_refused(weights):
+        model = classifier.load(Path(weights)) if weights else classifier.imagenet()
+    return classifier.predict(model, _picture(image).rgb()).top()
 
 
 def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
@@ -165,6 +171,25 @@ def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
         yield progress.done, (report, None)
     model = progress.classifier(settings.backbone, examples.classes).save(files.new_folder() / "model.safetensors")
     yield 1, ({"accuracy": progress.epochs[-1].accuracy}, str(model))
+
+
+def train_detector(archive: Upload, recipe: str, **given: Any) -> Stream:
+    """Streams progress, and last the AP50 on held-out pictures with the model file, for /detect's `weights`."""
+    settings, steps = TeachSettings(**given), recipes.parse(recipe).steps
+    if archive is None:
+        raise LabError("No set was given; add a zip of pictures and labels.")
+    yield 0, ({"doing": "Starting", "done": 0}, None)
+    with files.discarded_if_refused(archive):
+        labelled = collection.labelled(apart.run(collection.read, [archive]), {}, {})
+        count = len(labelled.images)
+        yield Needs(teaching_pace.memory(settings.quality, count), teaching_pace.seconds(settings.quality, count))
+        split = splitting.split(labelled.images, teaching_pace.plan_for(settings.quality), settings.seed)
+    for progress in teach(split, settings, steps):
+        if progress.done < 1:
+            yield progress.done, ({"doing": progress.doing, "done": progress.done, "ap50": progress.scores.ap50}, None)
+    assert progress.detector
+    model = progress.detector.save(files.new_folder() / "detector.safetensors")
+    yield 1, (scoring.summary(split, progress.scores, labelled.notes), str(model))
 
 
 def generate(**given: Any) -> str:
@@ -200,11 +225,12 @@ def build() -> None:
         _publish(detect, "model", parameters.DETECT, [gr.JSON()])
         _publish(stylize, "job", parameters.STYLIZE | {"size": size_spec()}, [gr.File()])
         _publish(segment, "model", parameters.SEGMENT, [gr.File(), gr.JSON()])
-        _publish(classify, "model", parameters.IMAGE, [gr.Label()])
+        _publish(classify, "model", parameters.CLASSIFY, [gr.Label()])
         _publish(finetune, "job", parameters.FINETUNE | recipe, [gr.JSON(), gr.File()])
         _publish(generate, "model", {**SpriteSettings.specs()}, [gr.File()])
         _publish(labels, "model", parameters.LABELS, [gr.File(), gr.JSON()])
         _publish(evaluate, "job", parameters.EVALUATE, [gr.JSON()])
+        _publish(train_detector, "job", parameters.TRAIN_DETECTOR | recipe, [gr.JSON(), gr.File()])
         _publish(export_detections, "model", parameters.EXPORT_DETECTIONS, [gr.File()])
         _publish(export_masks, "model", parameters.EXPORT_MASKS, [gr.File()])
 
@@ -214,8 +240,12 @@ def _publish(function: Callable[..., Any], lane: Lane, specs: Parameters, output
     def serving(request: gr.Request, values: Sequence[Any]) -> Iterator[dict[str, Any]]:
         given = dict(zip(specs, values, strict=True))
         visitor.set(f"client {request.session_hash}")
+        uploads = {name: given[name] for name, spec in specs.items() if isinstance(spec, File) and given[name]}
         try:
-            with files.in_use(given[name] for name, spec in specs.items() if isinstance(spec, File) and given[name]):
+            with files.in_use(uploads.values()):
+                for name, path in uploads.items():
+                    with files.discarded_if_refused(path):
+                        given[name] = specs[name].check(path)
                 yield given
         except Exception as error:
             raise gr.Error(faults.explain(error), print_exception=False) from None
@@ -258,7 +288,7 @@ def _sent(job: Callable[[], Stream]) -> Iterator[Any]:
                 yield latest
 
 
-def _carrier(name: str, spec: Spec | File) -> Any:
+def _carrier(name: str, spec: Spec) -> Any:
     """A component that checks nothing, so that our own checks give every message."""
     if isinstance(spec, File):
         return gr.File(label=name)
