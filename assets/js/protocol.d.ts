@@ -129,6 +129,7 @@ export interface ControlInfo {
   presets: Record<string, Record<string, any>>;
   then: string | null;
   mirror: [string, string] | null;
+  private: boolean;
 }
 
 export interface ControlNode {
@@ -243,6 +244,15 @@ export interface GroupNode {
 export interface Handle {
   run: string;
   revision: number;
+}
+
+export interface HeldOut {
+  path: string;
+  name: string;
+  width: number;
+  height: number;
+  src: string;
+  boxes: Array<Shape>;
 }
 
 export interface JobState {
@@ -367,6 +377,15 @@ export interface OwnClass {
   pictures: Array<ClassPicture>;
 }
 
+export interface OwnDetector {
+  classes: Array<TaughtClass>;
+  score: number;
+  ap50: number | null;
+  features: Array<string>;
+  origin: string;
+  teaching: Teaching | null;
+}
+
 export interface OwnModel {
   classes: Array<string>;
   origin: string;
@@ -390,6 +409,22 @@ export interface Parameter {
   label: string;
   default: number;
   range: Range;
+}
+
+export interface Photo {
+  index: number;
+  key: string;
+  name: string;
+  width: number;
+  height: number;
+  boxes: Array<DrawnBox> | null;
+}
+
+export interface Photos {
+  credit: string | null;
+  understood: Understood;
+  photos: Array<Photo>;
+  classes: Array<string>;
 }
 
 export interface PictureInfo {
@@ -481,6 +516,7 @@ export interface Run {
 export interface Scored {
   set_key: string;
   is_example: boolean;
+  credit: string | null;
   understood: Understood;
   pictures: Array<ListedPicture>;
   classes: Array<ScoredClass>;
@@ -571,6 +607,12 @@ export interface Strength {
   src: string;
 }
 
+export interface Suggestions {
+  key: string;
+  by: string;
+  boxes: Array<Shape>;
+}
+
 export interface TabInfo {
   name: string;
   title: string;
@@ -587,6 +629,27 @@ export interface Target {
   label: string;
   colour: string;
   path: string;
+}
+
+export interface Taught {
+  run: string;
+  score: number;
+}
+
+export interface TaughtClass {
+  name: string;
+  colour: string;
+  ap50: number | null;
+}
+
+export interface Teaching {
+  trained_on: number;
+  held_out: number;
+  losses: Array<[number, number, number]>;
+  curve: Array<[number, number]>;
+  pictures: Array<HeldOut>;
+  caveat: string | null;
+  notes: Array<string>;
 }
 
 export interface Tile {
@@ -638,6 +701,7 @@ export interface UploadNode {
   when: Record<string, Array<string | boolean>>;
   many: boolean;
   command: string | null;
+  edits: Record<string, any>;
   needs: string | null;
   folder: boolean;
   takes_drops: boolean;
@@ -708,6 +772,8 @@ export interface AnchorsTab {
     label_files: string;
     any_name: boolean;
     renamed: Record<string, string>;
+    use_taught: boolean;
+    taught: Taught | null;
     levels: string;
     preset: "classic" | "d2l" | "ssd300";
     data: string;
@@ -728,8 +794,10 @@ export interface DetectTab {
     view: "photo" | "set";
     set_files: string;
     set_labels: string;
-    model: "detr" | "ssd" | "owlvit" | "predictions";
+    model: "detr" | "ssd" | "owlvit" | "taught" | "predictions";
     prompts: string;
+    taught: Taught | null;
+    scored_for: string;
     predictions: string;
     set_picture: string;
     score: number;
@@ -767,6 +835,8 @@ export interface StyleTab {
     quality: "draft" | "standard" | "fine";
     region: "all" | "objects" | "background";
     keep_colours: boolean;
+    use_taught: boolean;
+    taught: Taught | null;
     stroke: number;
     smoothness: number;
     second: string;
@@ -797,6 +867,8 @@ export interface SegmentTab {
     chosen: number;
     hidden: Array<string>;
     detector: boolean;
+    use_taught: boolean;
+    taught: Taught | null;
     colour_by: "class" | "instance";
     outlines: boolean;
     mask_form: "polygons" | "rle";
@@ -810,6 +882,7 @@ export interface SegmentTab {
 
 export interface FinetuneTab {
   settings: {
+    view: "classifier" | "detector";
     archive: string;
     added: Array<Upload>;
     renamed: Record<string, string>;
@@ -823,15 +896,35 @@ export interface FinetuneTab {
     augment: boolean;
     scratch: boolean;
     recipe: Array<Record<string, string | number>>;
+    photos: Array<Upload>;
+    drawn: Record<string, Array<DrawnBox>>;
+    box_names: Record<string, string>;
+    box_classes: Array<string>;
+    photo: string;
+    panel: "label" | "training";
+    quality: "quick" | "standard" | "thorough";
+    suggest: "model" | "name" | "none";
+    wanted: string;
+    teach_seed: number;
+    teach_augment: boolean;
+    teach_recipe: Array<Record<string, string | number>>;
   };
   outputs: {
     model: OwnModel;
     classes: Classes;
     estimates: Record<string, number>;
     predictions: Array<Classified>;
+    detector: OwnDetector;
+    photos: Photos;
+    times: Record<string, number>;
+    suggestions: Suggestions | null;
   };
-  calls: Record<never, never>;
-  commands: "train" | "open";
+  calls: {
+    thumbnails: Record<string, string>;
+    as_picture: PictureInfo | null;
+    colours: Record<string, string>;
+  };
+  commands: "train" | "open" | "teach" | "open_detector";
 }
 
 export interface GanTab {

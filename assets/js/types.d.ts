@@ -53,7 +53,12 @@ export interface Host<T extends Contract = any> {
   isReport: boolean;
   /** With `undo`, which says what was done, the change can be taken back. */
   edit(changes: Partial<T["settings"]>, undo?: string): void;
+  /** One small step of the visitor's work, which Undo takes back without having been offered. */
+  revise(changes: Partial<T["settings"]>): void;
+  undo(): void;
   run(command: T["commands"]): void;
+  /** Open another tab with these of its settings. */
+  goTo(tab: string, changes: Values): void;
   /** Make it the shared picture, with these settings. */
   openPicture(picture: PictureInfo, changes: Partial<T["settings"]>): void;
   call<Name extends keyof T["calls"]>(name: Name, argument: unknown): Promise<T["calls"][Name]>;
@@ -69,6 +74,8 @@ export interface Widget<T extends Contract = any> {
 export interface TabScript<T extends Contract = any> {
   /** False while what it needs has not come. */
   draw(shown: Shown<T>): boolean;
+  /** Changes that these settings call for, which are made before they are drawn. */
+  adjust?(settings: T["settings"]): Partial<T["settings"]> | null;
   widgets?: Record<string, (control: ControlInfo) => Widget<T>>;
   /** For its buttons. Each is given the presets of the tab's controls, by control and option. */
   actions?: Record<string, (presets: Record<string, Record<string, Values>>) => void>;

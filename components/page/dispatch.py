@@ -118,6 +118,7 @@ def _example_key(tab: Tab, message: p.Run) -> bytes | None:
     if (
         message.files
         or message.uses
+        or any(value for name, value in settings.items() if tab.controls[name].private)
         or not all(isinstance(each, str) and store.is_example(each) for each in tokens if each)
     ):
         return None

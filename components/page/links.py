@@ -33,7 +33,9 @@ def opened(query: str, tabs: Mapping[str, Tab]) -> Link:
     kept = {}
     for name, value in settings.items():
         control = tab.controls.get(name)
-        if not control or control.token == "files" or (control.per_picture and "picture" in fields and not picture):
+        if not control or control.private or control.token == "files":
+            continue
+        if control.per_picture and "picture" in fields and not picture:
             continue
         try:
             checked = msgspec.to_builtins(tab.specs[name].check(value))

@@ -42,7 +42,9 @@ class ControlInfo(Struct):
     token: Literal["picture", "files"] | None  # what it stands for on the server, if anything
     presets: dict[str, Values]  # other settings that choosing an option changes
     then: str | None  # the command that a change runs, if there is a result to carry on from
-    mirror: tuple[str, str] | None  # the tab and setting whose value it takes
+    # The tab and setting whose value it takes. For a job, that is its ended run and what its steps give as `mirrored`.
+    mirror: tuple[str, str] | None
+    private: bool  # whether it is the visitor's own work, which no link, report or shared run holds
 
 
 class OutputInfo(Struct):
@@ -71,7 +73,7 @@ class ControlNode(Tagged):
 
 
 class ButtonNode(Tagged):
-    """It does one of three things."""
+    """It does any of three things."""
 
     label: str
     when: When
@@ -91,6 +93,7 @@ class UploadNode(Tagged):
     when: When
     many: bool
     command: str | None  # that takes the files, in place of a handler of its own
+    edits: Values  # that are made when they go to a command
     needs: str | None  # a text setting that must be filled in first
     folder: bool  # whether it asks for one
     takes_drops: bool  # all of them while it is in view, and otherwise those that are not one picture

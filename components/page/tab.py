@@ -48,6 +48,7 @@ class Tab:
         self.calls: dict[str, Callable[[Request], Any]] = {}
         self._footer: list[p.DownloadNode] = []
         self._open: list[list[p.Node]] = [[]]
+        self._condition: p.When = {}
 
     def query(
         self,
@@ -65,13 +66,15 @@ class Tab:
     ) -> Output:
         """`handler` can read only the settings that outdate this output."""
         heavy = _when(heavy_when) if heavy_when else None
-        info = p.OutputInfo(name, False, lane, heavy, _when(when), per_picture, _names(uses), volatile, reported, asked)
+        info = p.OutputInfo(
+            name, False, lane, heavy, self._when(when), per_picture, _names(uses), volatile, reported, asked
+        )
         return _add(self.outputs, name, Output(info, get_type_hints(handler)["return"], handler))
 
     def job(
         self, name: str, type: Any, *, when: Condition = None, per_picture: bool = True, reported: bool = True
     ) -> Output:
-        info = p.OutputInfo(name, True, "job", None, _when(when), per_picture, [], False, reported, "at the end")
+        info = p.OutputInfo(name, True, "job", None, self._when(when), per_picture, [], False, reported, "at the end")
         return _add(self.outputs, name, Output(info, type))
 
     def command(
@@ -100,6 +103,7 @@ class Tab:
         presets: Mapping[str, p.Values] | None = None,
         then: Command | None = None,
         mirror: tuple[str, str] | None = None,
+        private: bool = False,
     ) -> None:
         """A setting, and the outputs that a change to it outdates. With none, it acts in the browser alone."""
         _add(self.specs, name, spec)
@@ -111,7 +115,7 @@ class Tab:
             p.Range(spec.low, spec.high, spec.step) if isinstance(spec, Number) else None,
             list(spec.options.items()) if isinstance(spec, Choice) else [],
             hint,
-            _when(when),
+            self._when(when),
             _names(outdates),
             separates,
             per_picture,
@@ -119,6 +123,7 @@ class Tab:
             dict(presets or {}),
             then.info.name if then else None,
             mirror,
+            private,
         )
         if self.controls[name].widget != "none":
             self._open[-1].append(p.ControlNode(name))
@@ -126,11 +131,11 @@ class Tab:
     def button(
         self, label: str, *, edits: p.Values | None = None, action: str | None = None, when: Condition = None
     ) -> None:
-        self._open[-1].append(p.ButtonNode(label, _when(when), edits=edits, action=action))
+        self._open[-1].append(p.ButtonNode(label, self._when(when), edits=edits, action=action))
 
-    def run_button(self, label: str, command: Command, primary: bool = True) -> None:
+    def run_button(self, label: str, command: Command, primary: bool = True, edits: p.Values | None = None) -> None:
         """The primary one has Stop beside it, never in its place, so that a double click still runs."""
-        self._open[-1].append(p.ButtonNode(label, {}, command=command.info.name, primary=primary))
+        self._open[-1].append(p.ButtonNode(label, self._when(None), edits, command.info.name, primary=primary))
         if primary:
             self._open[-1].append(p.StopNode())
 
@@ -142,6 +147,7 @@ class Tab:
         *,
         many: bool = False,
         when: Condition = None,
+        edits: p.Values | None = None,
         needs: str | None = None,
         folder: bool = False,
         takes_drops: bool = False,
@@ -151,7 +157,9 @@ class Tab:
         command = target.info.name if isinstance(target, Command) else None
         if not isinstance(target, Command):
             _add(self.uploads, name, target)
-        node = p.UploadNode(name, label, _when(when), many, command, needs, folder, takes_drops, most_pictures)
+        node = p.UploadNode(
+            name, label, self._when(when), many, command, edits or {}, needs, folder, takes_drops, most_pictures
+        )
         self._open[-1].append(node)
 
     def download(
@@ -159,7 +167,7 @@ class Tab:
     ) -> None:
         """`handler` writes a file into a folder. It is given the picture and settings of the result on screen."""
         _add(self.downloads, name, handler)
-        node = p.DownloadNode(name, label, output.info.when | _when(when), output.info.name)
+        node = p.DownloadNode(name, label, output.info.when | self._when(when), output.info.name)
         (self._open[-1] if self._open[1:] else self._footer).append(node)
 
     def call(self, name: str, handler: Callable[[Request], Any]) -> None:
@@ -167,14 +175,24 @@ class Tab:
         _add(self.calls, name, handler)
 
     def note(self, text: str, when: Condition = None) -> None:
-        self._open[-1].append(p.NoteNode(text, _when(when)))
+        self._open[-1].append(p.NoteNode(text, self._when(when)))
 
     @contextmanager
     def fold(self, title: str | None, when: Condition = None) -> Iterator[None]:
         self._open.append([])
         yield
         children = self._open.pop()
-        self._open[-1].append(p.GroupNode(title, _when(when), children))
+        self._open[-1].append(p.GroupNode(title, self._when(when), children))
+
+    @contextmanager
+    def only(self, when: Condition) -> Iterator[None]:
+        """All that is declared inside has this condition too."""
+        self._condition = _when(when)
+        yield
+        self._condition = {}
+
+    def _when(self, condition: Condition) -> p.When:
+        return self._condition | _when(condition)
 
     def row(self, when: Condition = None) -> Any:
         return self.fold(None, when)

@@ -1,4 +1,4 @@
-"""Reading large label files in a process of their own.
+"""Work in a process of its own, such as reading large label files.
 
 In the server's process, seconds of Python would starve every other thread of the interpreter's lock, and the memory
 would not all come back.
@@ -29,8 +29,12 @@ def run(task: Callable[..., Result], paths: Sequence[str | Path], *arguments: An
     """`task(paths, *arguments)`. Only the server's own objects are pickled, never an upload."""
     if archives.unpacked_size(paths, leaving_out=pictures.SUFFIXES) < limits.LABELS_READ_APART_BYTES:
         return task(paths, *arguments)
+    return always(task, paths, *arguments)
+
+
+def always(task: Callable[..., Result], *arguments: Any) -> Result:
     with _one_at_a_time:
-        message = pickle.dumps((task, paths, arguments))
+        message = pickle.dumps((task, arguments))
         worker = subprocess.run([sys.executable, "-m", __name__], input=message, capture_output=True, cwd=ROOT)
     if worker.returncode:
         raise MemoryError if worker.returncode < 0 else RuntimeError(worker.stderr.decode(errors="replace"))
@@ -44,12 +48,13 @@ def _work() -> None:
     if hasattr(os, "nice"):
         os.nice(10)
     gc.disable()
-    task, paths, arguments = pickle.load(sys.stdin.buffer)
+    answers, sys.stdout = sys.stdout.buffer, sys.stderr  # whatever a library prints must not mix with the answer
+    task, arguments = pickle.load(sys.stdin.buffer)
     try:
-        result = task(paths, *arguments)
+        result = task(*arguments)
     except (LabError, OSError, MemoryError) as error:
         result = error
-    pickle.dump(result, sys.stdout.buffer)
+    pickle.dump(result, answers)
 
 
 if __name__ == "__main__":

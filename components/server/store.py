@@ -33,6 +33,9 @@ PAINTINGS = {
     "pere_tanguy": "Père Tanguy",
     "road_to_tarascon": "The Road to Tarascon",
 }
+LABELLED_EXAMPLE, EXAMPLE_PREDICTIONS = "blood-cells.zip", "blood-cells-predictions.json"
+EXAMPLE_CREDIT = "Blood smears from BCCD (MIT licence), labelled by cosmicad and akshaylamba. This is no medical tool."
+_EXAMPLE_FILES = LABELLED_EXAMPLE, EXAMPLE_PREDICTIONS
 
 
 class ExpiredError(LabError):
@@ -109,7 +112,7 @@ def has(token: str) -> bool:
 
 
 def is_example(token: str) -> bool:
-    return token in PHOTOS or token in PAINTINGS
+    return token in PHOTOS or token in PAINTINGS or token in _EXAMPLE_FILES
 
 
 def picture(token: str) -> Picture:
@@ -118,7 +121,8 @@ def picture(token: str) -> Picture:
 
 
 def paths(token: str) -> tuple[Path, ...]:
-    return get(token, Files, "upload").paths
+    """An example's, by its name, or an upload's."""
+    return (ASSETS / token,) if token in _EXAMPLE_FILES else get(token, Files, "upload").paths
 
 
 def forget(owner: str) -> None:

@@ -12,15 +12,16 @@ from msgspec import Struct
 from components.page import specs
 from components.page.protocol import Changes
 from components.page.request import Request
-from components.page.tab import Tab
+from components.page.tab import Condition, Tab
 from components.server import apart, store
-from components.tabs import labels
+from components.tabs import labels, taught
 from components.tabs.drawn import Box, DrawnBox, Shape, as_box, as_rows, shapes
 from pipelines import classes
 from pipelines.anchors import fitting, grid, typed
 from pipelines.anchors.layout import Layout, Positive
 from pipelines.anchors.settings import LEVEL_PRESETS, THRESHOLD, AnchorSettings, at_pixel, pixel
 from pipelines.boxes import Detections
+from pipelines.detect import ssd
 from pipelines.detect.detectors import detect
 from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
@@ -30,6 +31,7 @@ from pipelines.labels.drawn import read_boxes
 from pipelines.labels.record import LabelledImage
 from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
 from pipelines.settings import Choice, Switch, Text
+from pipelines.teach.detector import TaughtDetector
 
 VIEW = Choice("View", "pixel", {"pixel": "Pixel", "levels": "Multiscale", "label": "Label", "fit": "Fit"})
 LEVELS = Text("Levels: map | sizes | ratios", LEVEL_PRESETS["d2l"])
@@ -85,6 +87,7 @@ class Fitted(Struct):
 def build() -> Tab:
     tab, anchor_specs = Tab("anchors", "Anchors"), AnchorSettings.specs()
     in_label, in_fit, on_maps = {"view": "label"}, {"view": "fit"}, {"view": ("levels", "label")}
+    typed_maps: Condition = {**on_maps, "use_taught": False}
     at_point = tab.query("pixel", _pixel, "light", when={"view": "pixel"})
     maps = tab.query("levels", _levels, "light", when={"view": "levels"})
     labelled = tab.query("label", _label, "model", when=in_label)
@@ -103,8 +106,10 @@ def build() -> Tab:
         tab.button("Detect", edits={"boxes": None, "label_files": ""})
         tab.upload("boxes", "Upload boxes", partial(labels.receive_for_picture, boxes=None), many=True)
         tab.button("Clear", edits={"boxes": [], "label_files": ""})
-    tab.control("levels", LEVELS, maps, labelled, when=on_maps, widget="lines")
-    with tab.row(on_maps):
+    as_taught = {"true": {"preset": ssd.PRESET}}
+    taught.add_switch(tab, "Your taught detector's anchors", maps, labelled, when=on_maps, presets=as_taught)
+    tab.control("levels", LEVELS, maps, labelled, when=typed_maps, widget="lines")
+    with tab.row(typed_maps):
         for name, text in LEVEL_PRESETS.items():
             tab.button(f"{name} levels", edits={"levels": text, "preset": name.lower()})
     tab.control("preset", anchor_specs["preset"], at_point, maps, labelled, fitted)
@@ -133,7 +138,10 @@ def _pixel(request: Request) -> AtPixel:
 
 
 def _layout(request: Request) -> Layout:
-    return Layout(typed.levels(request["levels"]), request["preset"], request.picture.size)
+    detector = taught.if_switched_on(request)
+    return Layout(
+        detector.about.levels if detector else typed.levels(request["levels"]), request["preset"], request.picture.size
+    )
 
 
 def _levels(request: Request) -> list[FeatureMap]:
@@ -151,18 +159,18 @@ def _levels(request: Request) -> list[FeatureMap]:
     ]
 
 
-def _truth(request: Request) -> tuple[Detections, labels.Understood | None]:
+def _truth(request: Request, detector: TaughtDetector | None = None) -> tuple[Detections, labels.Understood | None]:
     """Drawn boxes, or else uploaded ones, or else the detector's."""
     own, understood = labels.of_picture(request) if request["label_files"] else (None, None)
     if request["boxes"] is not None:
         return read_boxes(as_rows(request["boxes"]), request.picture.size), understood
     if understood:
         return of_image(own.images[0]) if own else Detections.of([], []), understood
-    return detect(request.picture, DetectSettings()), None
+    return detect(request.picture, DetectSettings(weights=detector)), None
 
 
 def _label(request: Request) -> Labelling:
-    layout, (truth, understood) = _layout(request), _truth(request)
+    layout, (truth, understood) = _layout(request), _truth(request, taught.if_switched_on(request))
     if not truth:
         return Labelling(_levels(request), [], [], [], understood)
     matches = layout.match(truth)
@@ -220,7 +228,7 @@ def _levels_file(request: Request) -> dict[str, Any]:
 
 
 def _label_file(request: Request) -> dict[str, Any]:
-    if not (truth := _truth(request)[0]):
+    if not (truth := _truth(request, taught.if_switched_on(request))[0]):
         return _levels_file(request)
     targets, offsets = _layout(request).match(truth).targets(truth.classes, request["threshold"])
     labelled = {"classes": truth.names, "labels": targets.tolist(), "offsets": offsets.tolist()}

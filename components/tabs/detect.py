@@ -2,7 +2,6 @@
 
 import base64
 import binascii
-import dataclasses
 import io
 import threading
 from functools import partial
@@ -15,8 +14,9 @@ from msgspec import Struct
 from components.page import specs
 from components.page.request import Request
 from components.page.tab import Tab
+from components.server import store
 from components.tabs import detect_inputs as inputs
-from components.tabs import detect_set
+from components.tabs import detect_set, taught
 from components.tabs.drawn import Box, Shape, shapes
 from pipelines import limits
 from pipelines.boxes import Detections
@@ -29,7 +29,7 @@ from pipelines.networks import device
 from pipelines.settings import Choice, Switch
 
 VIEW = Choice("View", "photo", {"photo": "Photo", "set": "Data set"})
-SOURCE = Choice(MODEL.label, MODEL.default, {**MODEL.options, inputs.OWN: "Your model"})
+SOURCE = Choice(MODEL.label, MODEL.default, {**MODEL.options, inputs.TAUGHT: "Taught", inputs.OWN: "Predictions"})
 PANEL = Choice("Panel", "thresholds", {"thresholds": "Thresholds", "classes": "Classes", "errors": "Errors"})
 HIDDEN = specs.Data("Hidden classes", [], list[str])
 _cameras = threading.Semaphore(2)
@@ -76,13 +76,19 @@ def build() -> Tab:
         )
         taking("set", "Add a zip or files", takes_drops=True)
         taking("folder", "Add a folder", folder=True)
+    example = {"set_files": store.LABELLED_EXAMPLE, "set_labels": "", "predictions": store.EXAMPLE_PREDICTIONS}
+    example_view = {"model": inputs.OWN, "score": PREDICTIONS_SCORE, "matching": {}, "focus": None}
+    tab.button("Show a labelled example", edits=example | example_view, when=in_set | {"set_files": ""})
 
     presets = {name: {"score": each.default_score} for name, each in DETECTORS.items()}
     tab.control("model", SOURCE, *every, separates=True, presets=presets | {inputs.OWN: {"score": PREDICTIONS_SCORE}})
     prompted = {"model": [name for name, detector in DETECTORS.items() if detector.takes_prompts]}
     tab.control("prompts", own["prompts"], *every, when=prompted, widget="search", separates=True)
+    taught.add_setting(tab, *every, when={"model": inputs.TAUGHT}, separates=True)
+    tab.control("scored_for", specs.Data("Taught detector whose score is set", "", str), private=True)
+    tab.button("Teach or open a detector", action="teach", when={"model": inputs.TAUGHT})
     tab.control("predictions", specs.files("Predictions"), *every, when=predicted, separates=True)
-    tab.upload("predictions", "Upload its predictions", inputs.receive_predictions, many=True, when=predicted)
+    tab.upload("predictions", "Upload your model's predictions", inputs.receive_predictions, many=True, when=predicted)
     tab.control("set_picture", specs.Data("Place in the data set", "", str), found, per_picture=True, when=predicted)
     tab.control("score", own["score"])
     tab.control("iou", own["iou"], when={"method": ("hard", "linear", "diou")})
@@ -96,11 +102,11 @@ def build() -> Tab:
     with tab.fold("Suppression and tiles"):
         tab.control("method", own["method"], found, *scored, widget="menu")
         tab.control("per_class", own["per_class"], found, *scored)
-        tab.control("tiles", own["tiles"], *every, when={"model": list(DETECTORS)}, separates=True)
+        tab.control("tiles", own["tiles"], *every, when={"model": [*DETECTORS, inputs.TAUGHT]}, separates=True)
         tab.control("ghosts", Switch("Show suppressed boxes", True), when=photo)
     if not device.ZERO_GPU:  # each frame would spend the visitor's quota
         with tab.fold("Camera", photo):
-            tab.button("Start or stop the live camera (SSD)", action="toggleCamera")
+            tab.button("Start or stop the live camera", action="toggleCamera")
     tab.call("camera_frame", _camera_frame)
     tab.call("thumbnails", detect_set.thumbnails)
     tab.call("set_picture", detect_set.as_picture)
@@ -118,8 +124,8 @@ def _found(request: Request) -> Detections:
 
 
 def _candidates(request: Request) -> list[Candidate]:
-    found = _found(request)
-    traces, origins = sliders.trace(found, inputs.settings(request)), ssd.origins(found, request.picture.size)
+    found, settings = _found(request), inputs.settings(request)
+    traces, origins = sliders.trace(found, settings), detectors.origins(found, request.picture.size, settings)
     return [
         Candidate(shape.box, shape.label, shape.colour, trace.score, trace.outcomes, origin)
         for shape, trace, origin in zip_longest(shapes(found), traces, origins)
@@ -130,13 +136,11 @@ def _export(kind: str, request: Request, folder: Path) -> Path:
     settings, hidden = inputs.settings(request), request["hidden"]
     found = detectors.kept(_found(request), settings)
     found = found[torch.tensor([label not in hidden for label in found.labels], dtype=torch.bool)]
-    return exports.export(
-        request.picture, found, dataclasses.asdict(settings) | {"model": request["model"]}, kind, folder
-    )
+    return exports.export(request.picture, found, inputs.recorded(request), kind, folder)
 
 
 def _camera_frame(request: Request) -> list[Shape] | None:
-    """The SSD on one frame. The page sends the next only when this returns, and a busy server drops it."""
+    """The page sends the next frame only when this returns, and a busy server drops it."""
     if device.ZERO_GPU or not _cameras.acquire(blocking=False):
         return None
     try:

@@ -5,11 +5,12 @@ from pathlib import Path
 from components.page.protocol import Changes, Values
 from components.page.request import Request
 from components.server import apart, store
+from components.tabs import taught
 from pipelines import classes, limits
 from pipelines.boxes import Detections
 from pipelines.cache import remembered
 from pipelines.detect import sliders
-from pipelines.detect.settings import MODEL, PREDICTIONS_SCORE, SCORE, DetectSettings
+from pipelines.detect.settings import DETECTORS, MODEL, PREDICTIONS_SCORE, SCORE, DetectSettings
 from pipelines.errors import LabError
 from pipelines.evaluation import finding, predictions, sets
 from pipelines.evaluation.predictions import Predictions
@@ -17,13 +18,19 @@ from pipelines.evaluation.sets import PictureSet
 from pipelines.labels import tasks
 from pipelines.settings import quote
 
-OWN = "predictions"  # the choice of detector that stands for a file of them
+OWN, TAUGHT = "predictions", "taught"  # the choices of detector that stand for a file of predictions, and Fine-tune's
 Paths = tuple[Path, ...]
 
 
 def settings(request: Request) -> DetectSettings:
-    model = MODEL.default if request["model"] == OWN else request["model"]
-    return sliders.snapped(request.settings(DetectSettings, model=model))
+    model = request["model"] if request["model"] in DETECTORS else MODEL.default
+    weights = taught.detector(request) if request["model"] == TAUGHT else None
+    return sliders.snapped(request.settings(DetectSettings, model=model, weights=weights))
+
+
+def recorded(request: Request) -> Values:
+    """The settings, as a file of results names them."""
+    return settings(request).as_record() | {"model": request["model"]}
 
 
 def set_paths(request: Request) -> Paths:
@@ -32,9 +39,7 @@ def set_paths(request: Request) -> Paths:
     return tuple(paths or (store.picture(name).path for name in store.PHOTOS))
 
 
-@remembered(
-    400 * limits.MB, weigh=lambda read: limits.MB + sum(999 + 250 * len(each.annotations) for each in read.images)
-)
+@remembered(400 * limits.MB, weigh=lambda read: read.memory)
 def read_set(paths: Paths) -> PictureSet:
     return apart.run(sets.read, paths)
 

@@ -4,8 +4,7 @@ import base64
 import dataclasses
 import hashlib
 import re
-import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from pathlib import Path
 
 import msgspec
@@ -15,10 +14,11 @@ from msgspec import Struct
 from components.page.jobs import Step, Steps
 from components.page.protocol import PictureInfo, Values
 from components.page.request import Request
-from components.server import files, store
+from components.server import store
 from components.server.running import Needs
 from components.tabs import detect_inputs as inputs
-from components.tabs.drawn import described, inline
+from components.tabs import set_pictures, taught
+from components.tabs.drawn import described
 from components.tabs.labels import Understood
 from pipelines import classes, limits
 from pipelines.cache import remembered
@@ -31,17 +31,13 @@ from pipelines.evaluation.evaluating import Evaluation
 from pipelines.evaluation.figures import Figures
 from pipelines.evaluation.finding import Findings
 from pipelines.evaluation.pairing import SIZES
-from pipelines.evaluation.sets import PictureSet
-from pipelines.images import pictures
 from pipelines.labels.detections import model_labelled
 from pipelines.labels.record import Dataset
 from pipelines.uploads import archives
-from pipelines.uploads.archives import Member
 from pipelines.uploads.notes import is_skip
 
-THUMBNAIL_SIDE, LARGE_SIDE = 360, 1280
-THUMBNAILS_AT_ONCE, STILLS = 12, 120
-_decoding = threading.Semaphore(2)
+STILLS = 120
+EXAMPLE_PREDICTIONS = "The predictions are model-labelled, by a detector that was taught on its other pictures."
 
 
 class Searched(Struct):
@@ -74,6 +70,7 @@ class Match(Struct):
 class Scored(Struct):
     set_key: str  # equal for the same set
     is_example: bool
+    credit: str | None  # of the labelled example
     understood: Understood
     pictures: list[ListedPicture]
     classes: list[ScoredClass]
@@ -90,13 +87,8 @@ class Scored(Struct):
     default_score: float
 
 
-class ThumbnailRequest(Struct):
-    indices: list[int]
-    large: bool
-
-
 def search(request: Request) -> Steps:
-    paths, settings = inputs.set_paths(request), inputs.settings(request)
+    paths = inputs.set_paths(request)
     picture_set = inputs.read_set(paths)
     if request["model"] == inputs.OWN and not request["predictions"]:
         yield Step(
@@ -105,9 +97,12 @@ def search(request: Request) -> Steps:
     elif request["model"] == inputs.OWN:
         read = inputs.read_predictions(store.paths(request["predictions"]), paths)
         yield _step(finding.of_predictions(picture_set, read))
+    elif request["model"] == inputs.TAUGHT and not request["taught"]:
+        yield Step(1, data=Searched(0, 0, taught.NONE_YET))
     elif not picture_set.has_pictures:
         yield Step(1, data=Searched(0, 0, finding.NO_PICTURES))
     else:
+        settings = inputs.settings(request)
         start = (
             request.artefact("searched", Findings) if request.has("searched") else finding.start(picture_set, settings)
         )
@@ -153,6 +148,7 @@ def scored(request: Request) -> Scored | None:
     return Scored(
         set_key=hashlib.sha256(f"{request['set_files']} {request['set_labels']}".encode()).hexdigest()[:12],
         is_example=not request["set_files"],
+        credit=_credit(request),
         understood=Understood(formats, summary.pictures, boxes, [], 0, summary.splits, list(evaluation.notes)),
         pictures=[
             ListedPicture(
@@ -178,9 +174,16 @@ def scored(request: Request) -> Scored | None:
     )
 
 
+def _credit(request: Request) -> str | None:
+    if request["set_files"] != store.LABELLED_EXAMPLE:
+        return None
+    are_shown = request["model"] == inputs.OWN and request["predictions"] == store.EXAMPLE_PREDICTIONS
+    return f"{store.EXAMPLE_CREDIT} {EXAMPLE_PREDICTIONS}" if are_shown else store.EXAMPLE_CREDIT
+
+
 def _by_name(evaluation: Evaluation, model: str) -> Values | None:
     """As many of the set's classes as can be typed at once, those that the detector lacks first."""
-    if not evaluation.lacking or model == inputs.OWN or DETECTORS[model].takes_prompts:
+    if not evaluation.lacking or model not in DETECTORS or DETECTORS[model].takes_prompts:
         return None
     name, detector = next((name, each) for name, each in DETECTORS.items() if each.takes_prompts)
     wanted = dict.fromkeys((*evaluation.lacking, *evaluation.findings.pictures.summary.classes))
@@ -204,40 +207,18 @@ def stills(request: Request) -> dict[str, str]:
         dataclasses.replace(inputs.settings(request), score=evaluation.default_score),
     )
     order = range(len(found)) if evaluation.f1 is None else Figures(evaluation, settings).worst_first()
-    return _thumbnails(evaluation.findings.pictures, (found[each].index for each in order[:STILLS]), THUMBNAIL_SIDE)
+    return set_pictures.thumbnails(evaluation.findings.pictures, (found[each].index for each in order[:STILLS]))
 
 
 def thumbnails(request: Request) -> dict[str, str]:
-    asked, picture_set = msgspec.convert(request.argument, ThumbnailRequest), inputs.read_set(inputs.set_paths(request))
-    return _thumbnails(picture_set, asked.indices[:THUMBNAILS_AT_ONCE], LARGE_SIDE if asked.large else THUMBNAIL_SIDE)
-
-
-def _thumbnails(picture_set: PictureSet, indices: Iterable[int], side: int) -> dict[str, str]:
-    members = {index: picture_set.images[index].picture for index in indices if 0 <= index < len(picture_set.images)}
-    return {str(index): _thumbnail(member, side) if member else "" for index, member in members.items()}
-
-
-@remembered(50 * limits.MB, weigh=lambda text: len(text) + 100)
-def _thumbnail(member: Member, side: int) -> str:
-    try:
-        with _decoding:
-            return inline(pictures.reduced(member, side), quality=75)
-    except LabError:
-        return ""
+    return set_pictures.asked_for(inputs.read_set(inputs.set_paths(request)), request.argument)
 
 
 def as_picture(request: Request) -> PictureInfo:
-    """One of the set's, made the visitor's own for the other views and tabs."""
-    index = msgspec.convert(request.argument, int)
-    if not (member := inputs.read_set(inputs.set_paths(request)).images[index].picture):
-        raise LabError("That picture did not come with its labels; add the pictures too.")
-    if not request["set_files"]:
-        return described(member.stem)
-    with _decoding:
-        (path := files.new_folder("kept") / archives.safe_name(member.name)).write_bytes(
-            member.read(limits.PICTURE_BYTES)
-        )
-        return described(store.put_picture(pictures.open_picture(path), request.owner))
+    image = inputs.read_set(inputs.set_paths(request)).images[msgspec.convert(request.argument, int)]
+    if image.picture and not request["set_files"]:
+        return described(image.picture.stem)
+    return set_pictures.as_picture(image.picture, request.owner)
 
 
 # Downloads
@@ -261,8 +242,7 @@ def _save_tables(request: Request, folder: Path) -> Path:
 
 def _detections(request: Request) -> Dataset:
     findings, settings = _shown(request).findings, inputs.settings(request)
-    recorded = dataclasses.asdict(settings) | {"model": request["model"]}
-    return model_labelled(finding.kept(findings, settings), findings.names, recorded)
+    return model_labelled(finding.kept(findings, settings), findings.names, inputs.recorded(request))
 
 
 def _save_boxes(request: Request, folder: Path) -> Path:

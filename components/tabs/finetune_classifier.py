@@ -1,4 +1,4 @@
-"""The Fine-tune tab."""
+"""Fine-tune's Classifier view."""
 
 import dataclasses
 import json
@@ -81,8 +81,8 @@ class OwnModel(Struct):
     training: Training | None  # a model that was opened from a file has no figures
 
 
-def build() -> Tab:
-    tab, tune = Tab("finetune", "Fine-tune"), TuneSettings.specs()
+def declare(tab: Tab) -> None:
+    tune = TuneSettings.specs()
     model = tab.job("model", OwnModel, per_picture=False)
     classes = tab.query("classes", _classes, "model", per_picture=False)
     estimates = tab.query("estimates", _estimates, "light", per_picture=False, volatile=True, reported=False)
@@ -107,7 +107,6 @@ def build() -> Tab:
     tab.upload("model", "Open a saved model", tab.command("open", model, _open_model))
     tab.download("model", "Model", model, _save_model)
     tab.download("script", "Prediction script", predictions, _save_script)
-    return tab
 
 
 def _no_classes() -> dict[str, object]:

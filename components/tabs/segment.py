@@ -10,6 +10,7 @@ from components.page.protocol import Changes
 from components.page.request import Request
 from components.page.tab import Tab
 from components.server import store
+from components.tabs import taught
 from components.tabs.detect import HIDDEN
 from components.tabs.drawn import Box, DrawnBox, as_rows, inline, shapes
 from pipelines import classes
@@ -64,7 +65,8 @@ class Segmented(Struct):
 
 def build() -> Tab:
     tab, own, style = Tab("segment", "Segment"), SegmentSettings.specs(), OverlayStyle.specs()
-    objects, scored = {"model": "objects"}, {"view": "score"}
+    objects: dict[str, str | bool] = {"model": "objects"}
+    scored = {"view": "score"}
     masks = tab.query("masks", _segmented, "model")
     tab.control("view", VIEW, masks, widget="views", separates=True)
     tab.control("model", own["model"], masks)
@@ -72,6 +74,7 @@ def build() -> Tab:
         "For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.", {"model": "street"}
     )
     tab.control("prompts", own["prompts"], masks, when=objects, widget="search", hint="foal, hat")
+    tab.note("Your taught detector proposes the objects: see Proposals.", objects | {"use_taught": True})
     tab.control("opacity", style["opacity"])
     tab.control("truth", specs.files("True mask"), masks, per_picture=True, when=scored)
     tab.upload("truth", "Upload a true mask (PNG of class numbers)", _receive_truth, when=scored)
@@ -83,6 +86,7 @@ def build() -> Tab:
     tab.control("hidden", HIDDEN, per_picture=True)
     with tab.fold("Proposals", objects):
         tab.control("detector", own["detector"], masks, when=objects)
+        taught.add_switch(tab, "Propose with the detector that you taught", masks, when=objects)
         tab.button("Clear the drawn boxes", edits={"boxes": []})
     with tab.fold("Colours, outlines and files"):
         for name in ("colour_by", "outlines"):
@@ -94,7 +98,8 @@ def build() -> Tab:
 
 
 def _settings(request: Request) -> SegmentSettings:
-    return request.settings(SegmentSettings, boxes=as_rows(request["boxes"]))
+    weights = taught.if_switched_on(request) if request["model"] == "objects" else None
+    return request.settings(SegmentSettings, boxes=as_rows(request["boxes"]), weights=weights)
 
 
 def _masks(request: Request) -> Masks:

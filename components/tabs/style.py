@@ -14,6 +14,7 @@ from components.page.specs import Token, Upload
 from components.page.tab import Tab
 from components.server import store
 from components.server.running import Needs
+from components.tabs import taught
 from components.tabs.drawn import inline
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
@@ -22,6 +23,7 @@ from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
 from pipelines.style.settings import QUALITY, StyleSettings
 from pipelines.style.transfer import Frame, Pace, memory, transfer, transfer_each
+from pipelines.teach.detector import TaughtDetector
 
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256
 
@@ -64,7 +66,7 @@ def build() -> Tab:
     )
     carry_on = tab.command("carry_on", painted, _carry_on, continues=[painted])
     tab.command("from_strip", painted, _from_strip, continues=[strip])
-    runs = painted, strip
+    runs, in_part = (painted, strip), {"region": ("objects", "background")}
 
     first = Token("Painting", next(iter(store.PAINTINGS)), str, "picture")
     tab.control("painting", first, setup, *runs, separates=True, widget="paintings")
@@ -80,6 +82,7 @@ def build() -> Tab:
     with tab.fold("Strokes, colours and region"):
         for name in ("region", "keep_colours"):
             tab.control(name, specs[name], *runs, then=finish)
+        taught.add_switch(tab, "Find the objects with the detector that you taught", *runs, when=in_part, then=finish)
         for name in ("stroke", "smoothness"):
             tab.control(name, specs[name], *runs)
     with tab.fold("Blend two paintings"):
@@ -131,14 +134,18 @@ def _setup(request: Request) -> Setup:
     )
 
 
+def _taught(request: Request) -> TaughtDetector | None:
+    return None if request["region"] == "all" else taught.if_switched_on(request)
+
+
 def _step(frame: Frame, finish: Finish, paintings: list[Painting]) -> Step:
     shown = Painted(inline(finish(frame.image), quality=90), frame.losses, frame.seconds, paintings)
     size = 4 * frame.image.width * frame.image.height
-    return Step(frame.done, data=shown, artefact=frame, size=size, settings=vars(frame.settings))
+    return Step(frame.done, data=shown, artefact=frame, size=size, settings=frame.settings.as_record())
 
 
 def _paint(request: Request, start: Frame | None) -> Steps:
-    settings = request.settings(StyleSettings)
+    settings = request.settings(StyleSettings, weights=_taught(request))
     finish, chosen = Finish(request.picture, settings), _chosen(request)
     yield Needs(memory(request.picture.size, settings), Pace.estimate(request.picture.size, settings))
     for frame in transfer(request.picture, _paintings(request), settings, start):
@@ -164,12 +171,16 @@ def _from_strip(request: Request) -> Steps:
 def _finish(request: Request) -> Steps:
     """The same painting with other colours or in another region, which needs no new run."""
     frame = request.artefact("painted", Frame)
-    settings = replace(frame.settings, keep_colours=request["keep_colours"], region=request["region"])
+    settings = replace(
+        frame.settings, keep_colours=request["keep_colours"], region=request["region"], weights=_taught(request)
+    )
     yield _step(replace(frame, settings=settings, done=1), Finish(request.picture, settings), _chosen(request))
 
 
 def _strip(request: Request) -> Steps:
-    small = request.settings(StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft")
+    small = request.settings(
+        StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft", weights=_taught(request)
+    )
     runs = [replace(small, style_weight=weight) for weight in STRIP_WEIGHTS]
     finish, each_takes = Finish(request.picture, small), Pace.estimate(request.picture.size, small)
     yield Needs(memory(request.picture.size, small), each_takes and each_takes * len(runs))

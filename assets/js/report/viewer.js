@@ -23,7 +23,10 @@ async function showTab(picture, { name, title, controls, settings: saved, result
       settings = { ...settings, ...Object.fromEntries(allowed) };
       draw();
     },
+    revise() {},
+    undo() {},
     run() {},
+    goTo() {},
     openPicture() {},
     call: () => Promise.reject(new Error("A report has no server.")),
     notify() {},

@@ -1,5 +1,5 @@
 // A link to the open tab. components/page/links.py opens it.
-import { same } from "./results.js";
+import { holds, same } from "./results.js";
 
 /** @import { Workspace } from "./workspace.js" */
 
@@ -18,9 +18,22 @@ export function linkTo(workspace, withPictures) {
   const leftOut = hasPhoto ? [] : ["photo"];
   /** @type {Record<string, unknown>} */
   const linked = {};
-  for (const { name, label, token, per_picture, mirror, default: initial } of controls) {
+  for (const {
+    name,
+    label,
+    token,
+    per_picture,
+    mirror,
+    private: isPrivate,
+    when,
+    outdates,
+    default: initial,
+  } of controls) {
     const value = settings[name];
-    if (mirror || same(value, initial) || (token === "picture" && value && typeof value !== "string")) continue;
+    if (isPrivate && outdates.length && holds(when, settings) && !same(value, initial))
+      leftOut.push(label.toLowerCase());
+    if (mirror || isPrivate || same(value, initial) || (token === "picture" && value && typeof value !== "string"))
+      continue;
     const isOwnPicture = token === "picture" && value !== "" && !manifest.paintings.includes(value);
     if (isOwnPicture) pictures.push(label.toLowerCase());
     if (token === "files" || (isOwnPicture && !withPictures)) leftOut.push(label.toLowerCase());

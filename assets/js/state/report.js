@@ -55,7 +55,7 @@ function reportTab(session, name, token) {
     .flatMap((output) => workspace.result(name, output.name, token) ?? [])
     .filter(({ data }) => data);
   if (!results.length) return null;
-  const listed = info.controls.filter((control) => !control.token);
+  const listed = info.controls.filter((control) => !control.token && !control.private);
   // Where a result is behind the controls, the report has the settings that made it. The first output prevails.
   const settings = results.reduceRight(
     (sofar, result) => asShown(info, result, sofar),

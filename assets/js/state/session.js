@@ -121,6 +121,27 @@ export class Session {
     this.changed();
   }
 
+  /**
+   * As `edit`, with an Undo that is not announced.
+   * @param {string} tab
+   * @param {Values} changes
+   */
+  revise(tab, changes) {
+    this.workspace.checkpoint(tab, "A revision", Object.keys(changes));
+    this.edit(tab, changes);
+  }
+
+  /**
+   * @param {string} tab
+   * @param {Values} changes
+   */
+  goTo(tab, changes) {
+    const isLoss = this.workspace.wouldLose(tab, changes);
+    this.workspace.tab = tab;
+    this.edit(tab, changes, isLoss ? "What was here has been replaced." : undefined);
+    this.openTab(tab);
+  }
+
   /** @param {string} tab */
   reset(tab) {
     this.jobs.abandon(tab);

@@ -34,7 +34,7 @@ export class Transfers {
    * @param {UploadNode} node
    * @param {File[]} chosen
    */
-  async upload(tab, { name, command, most_pictures }, chosen) {
+  async upload(tab, { name, command, edits, most_pictures }, chosen) {
     const { workspace, server, jobs } = this.session;
     const [picture, settings] = [workspace.picture, workspace.settings(tab)];
     const count = picturesAmong(chosen);
@@ -44,7 +44,10 @@ export class Transfers {
       return this.session.notify({ tab, kind: "error", text });
     }
     await this.#uploading(tab, chosen, workspace.manifest.upload_bytes, async (files, signal) => {
-      if (command) return void jobs.run(tab, command, files);
+      if (command) {
+        workspace.edit(tab, edits);
+        return void jobs.run(tab, command, files);
+      }
       const changes = await server.queue("model", { kind: "Receive", tab, name, picture, settings, files });
       if (!signal.aborted) this.#apply(tab, changes, picture, settings);
     });

@@ -6,7 +6,7 @@ import { differs, holds, keyOf, named, newId, same } from "./results.js";
 
 /** @typedef {{ what: string, picture: string, settings: Values, results: Map<string, Result | undefined> }} Undo */
 
-const MOST_UNDOS = 20;
+const MOST_UNDOS = 100;
 
 export class Workspace {
   /** @param {Manifest} manifest */
@@ -38,11 +38,37 @@ export class Workspace {
    */
   settings(tab, picture = this.picture) {
     const entries = this.info(tab).controls.map(({ name, mirror, default: initial, per_picture }) => {
-      if (mirror) return [name, this.settings(mirror[0], picture)[mirror[1]]];
+      if (mirror) return [name, this.#mirrored(mirror, picture)];
       const changed = this.changed[place(tab, per_picture, picture)] ?? {};
       return [name, name in changed ? changed[name] : initial];
     });
     return Object.fromEntries(entries);
+  }
+
+  /**
+   * Another tab's setting, or its job's run once that has ended with something to work from.
+   * @param {[string, string]} mirror
+   * @param {string} picture
+   */
+  #mirrored([tab, name], picture) {
+    if (this.info(tab).controls.some((control) => control.name === name)) return this.settings(tab, picture)[name];
+    const result = this.result(tab, name, picture);
+    return result && result.status !== "running" && !result.expired
+      ? { run: result.id, ...result.settings.mirrored }
+      : null;
+  }
+
+  /**
+   * Whether these changes would replace something that the visitor brought or drew.
+   * @param {string} tab
+   * @param {Values} changes
+   */
+  wouldLose(tab, changes) {
+    const now = this.settings(tab);
+    return Object.keys(changes).some((name) => {
+      const { widget, default: initial } = named(this.info(tab).controls, name);
+      return widget === "none" && now[name]?.length && now[name] !== initial && !same(now[name], changes[name]);
+    });
   }
 
   /**
@@ -135,17 +161,21 @@ export class Workspace {
 
   /**
    * Back to the defaults, without the jobs' results that those would show. Returns whether anything changed.
+   * Where several views have jobs of their own, only the one on screen is reset.
    * @param {string} tab
    */
   reset(tab) {
     const [{ controls, outputs }, now] = [this.info(tab), this.settings(tab)];
-    const edited = controls.filter(({ name, mirror, default: initial }) => !mirror && !same(now[name], initial));
+    const areApart = new Set(outputs.filter(({ is_job }) => is_job).map(({ when }) => when.view?.join())).size > 1;
+    /** @param {Pick<OutputInfo, "name" | "when">} part */
+    const isReset = ({ name, when }) => !areApart || (name !== "view" && (when.view?.includes(now.view) ?? true));
+    const edited = controls.filter((each) => !each.mirror && isReset(each) && !same(now[each.name], each.default));
     const defaults = Object.fromEntries(edited.map(({ name, default: initial }) => [name, initial]));
     /** @param {OutputInfo} output */
     const keys = (output) =>
       [now, { ...now, ...defaults }].map((each) => keyOf(this.info(tab), output, this.picture, each));
     const jobs = outputs
-      .filter(({ is_job }) => is_job)
+      .filter((each) => each.is_job && isReset(each))
       .flatMap(keys)
       .filter((key) => this.results.has(key));
     if (!edited.length && !jobs.length) return false;

@@ -1,9 +1,10 @@
 // Drag on a picture to draw a box, drag a box's name to move it, and press its cross to delete it.
+// Where boxes can be selected, a click does that. The selected one moves by its inside, and is resized by its corners.
 import { h, put } from "./dom.js";
-import { rect } from "./figure.js";
+import { hit, rect } from "./figure.js";
 
 /** @import { DrawnBox } from "../protocol.js" */
-/** @import { Box, Point } from "../types.js" */
+/** @import { Box, Child, Point } from "../types.js" */
 /** @import { Figure } from "./figure.js" */
 
 const SMALLEST_DRAG = 6; // screen pixels
@@ -11,9 +12,10 @@ const SMALLEST_DRAG = 6; // screen pixels
 /**
  * @param {Figure} figure
  * @param {(boxes: DrawnBox[]) => void} save
- * @returns {(boxes: DrawnBox[], colour: (label: string) => string) => void} Shows these boxes.
+ * @param {{ label?: () => string, select?: (index: number) => void }} options `label` names a new box.
+ * @returns {(boxes: DrawnBox[], colour: (label: string) => string, selected?: number) => void} Shows these boxes.
  */
-export function boxEditor(figure, save) {
+export function boxEditor(figure, save, { label: newLabel = () => "drawn", select } = {}) {
   const { frame, picture } = figure;
   const layer = figure.layer();
   const handles = frame.appendChild(h("div", { class: "lab-handles" }));
@@ -21,19 +23,23 @@ export function boxEditor(figure, save) {
   let boxes = [];
   /** @type {(label: string) => string} */
   let colour = () => "#fff";
+  let selected = -1;
 
   /** @param {DrawnBox[]} shown */
   const outline = (shown) =>
     put(
       layer,
-      shown.map(({ box, label }) => rect(box, { class: "lab-drawn", stroke: colour(label) })),
+      shown.map(({ box, label }, index) =>
+        rect(box, { class: `lab-drawn${index === selected ? " selected" : ""}`, stroke: colour(label) }),
+      ),
     );
 
   /**
    * @param {PointerEvent} event
    * @param {(from: Point, to: Point) => DrawnBox[] | null} change
+   * @param {number} clicked The box that is selected if the pointer hardly moves.
    */
-  function drag(event, change) {
+  function drag(event, change, clicked = selected) {
     if (event.button) return;
     event.stopPropagation();
     const from = figure.point(event);
@@ -41,22 +47,27 @@ export function boxEditor(figure, save) {
     let result = null;
     frame.setPointerCapture(event.pointerId);
     frame.onpointermove = (move) => {
+      if (!result && Math.hypot(move.clientX - event.clientX, move.clientY - event.clientY) < SMALLEST_DRAG / 2) return;
       result = change(from, figure.point(move));
       outline(result ?? boxes);
     };
     frame.onlostpointercapture = () => {
       frame.onpointermove = frame.onlostpointercapture = null;
       if (result) save(result.map(({ box, label }) => ({ box: rounded(box), label })));
+      else select?.(clicked);
     };
   }
 
+  /** @type {(from: Point, to: Point) => Box | null} */
+  const spanned = ([x1, y1], [x2, y2]) =>
+    Math.min(Math.abs(x2 - x1), Math.abs(y2 - y1)) * figure.scale < SMALLEST_DRAG
+      ? null
+      : [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+
   /** @type {(from: Point, to: Point) => DrawnBox[] | null} */
-  const withNewBox = ([x1, y1], [x2, y2]) => {
-    if (Math.min(Math.abs(x2 - x1), Math.abs(y2 - y1)) * figure.scale < SMALLEST_DRAG) return null;
-    return [
-      ...boxes,
-      { box: [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)], label: "drawn" },
-    ];
+  const withNewBox = (from, to) => {
+    const box = spanned(from, to);
+    return box && [...boxes, { box, label: newLabel() }];
   };
 
   /** @type {(index: number) => (from: Point, to: Point) => DrawnBox[]} */
@@ -67,40 +78,61 @@ export function boxEditor(figure, save) {
     return boxes.with(index, { ...boxes[index], box: [x1 + across, y1 + down, x2 + across, y2 + down] });
   };
 
-  /** @type {(x: number, y: number) => string} */
-  const at = (x, y) => `left:${(100 * x) / picture.width}%;top:${(100 * y) / picture.height}%`;
+  /** @type {(index: number, fixed: Point) => (from: Point, to: Point) => DrawnBox[] | null} */
+  const withResizedBox = (index, fixed) => (_, to) => {
+    const box = spanned(fixed, to);
+    return box && boxes.with(index, { ...boxes[index], box });
+  };
 
-  /** @type {(drawn: DrawnBox, index: number) => HTMLElement[]} */
+  /** @param {number} index */
+  function cornersOf(index) {
+    const [x1, y1, x2, y2] = boxes[index].box;
+    return [x1, x2].flatMap((x, across) =>
+      [y1, y2].map((y, down) => {
+        const resize = withResizedBox(index, [across ? x1 : x2, down ? y1 : y2]);
+        const style = `${figure.placeOf(x, y)};cursor:${across === down ? "nwse" : "nesw"}-resize`;
+        return h("i", { class: "lab-corner", style, onpointerdown: (event) => drag(event, resize) });
+      }),
+    );
+  }
+
+  /** @type {(drawn: DrawnBox, index: number) => Child} */
   const handlesOf = ({ box: [x1, y1, x2], label }, index) => [
     h(
       "span",
       {
         class: "lab-grip",
-        style: `${at(x1, y1)};background:${colour(label)}`,
+        style: `${figure.placeOf(x1, y1)};background:${colour(label)}`,
         title: "Drag to move",
-        onpointerdown: (event) => drag(event, withMovedBox(index)),
+        onpointerdown: (event) => drag(event, withMovedBox(index), index),
       },
       label,
     ),
-    h(
-      "button",
-      {
-        class: "lab-cross",
-        style: at(x2, y1),
-        "aria-label": "Delete this box",
-        onpointerdown: (event) => event.stopPropagation(),
-        onclick: () => save(boxes.toSpliced(index, 1)),
-      },
-      "×",
-    ),
+    (!select || index === selected) &&
+      h(
+        "button",
+        {
+          class: "lab-cross",
+          style: figure.placeOf(x2, y1),
+          "aria-label": "Delete this box",
+          onpointerdown: (event) => event.stopPropagation(),
+          onclick: () => save(boxes.toSpliced(index, 1)),
+        },
+        "×",
+      ),
   ];
 
   frame.classList.add("drawable");
-  frame.addEventListener("pointerdown", (event) => drag(event, withNewBox));
-  return (shown, colourOf) => {
-    [boxes, colour] = [shown, colourOf];
+  frame.addEventListener("pointerdown", (event) => {
+    const point = figure.point(event);
+    const isOnSelected = boxes[selected] && hit(point, [boxes[selected]]);
+    const under = hit(point, boxes);
+    drag(event, isOnSelected ? withMovedBox(selected) : withNewBox, under ? boxes.indexOf(under) : -1);
+  });
+  return (shown, colourOf, selectedNow = -1) => {
+    [boxes, colour, selected] = [shown, colourOf, selectedNow];
     outline(boxes);
-    put(handles, boxes.map(handlesOf));
+    put(handles, boxes.map(handlesOf), boxes[selected] && cornersOf(selected));
   };
 }
 

@@ -75,6 +75,15 @@ export class Figure {
   }
 
   /**
+   * The style that puts an element of the frame at this pixel.
+   * @param {number} x
+   * @param {number} y
+   */
+  placeOf(x, y) {
+    return `left:${(100 * x) / this.picture.width}%;top:${(100 * y) / this.picture.height}%`;
+  }
+
+  /**
    * @param {MouseEvent} event
    * @returns {Point}
    */

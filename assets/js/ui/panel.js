@@ -109,11 +109,7 @@ export class Panel {
   /** @param {ButtonNode} node */
   #press({ label, edits, command, action: name }) {
     const { session, tab } = this;
-    const now = session.workspace.settings(tab.name);
-    const losesWork = Object.keys(edits ?? {}).some((each) => {
-      const { widget, default: initial } = named(tab.controls, each);
-      return widget === "none" && now[each] !== initial && now[each]?.length;
-    });
+    const losesWork = edits && session.workspace.wouldLose(tab.name, edits);
     if (edits) session.edit(tab.name, edits, losesWork ? `“${label}” replaced what was here.` : undefined);
     if (command) session.jobs.run(tab.name, command);
     if (name) this.script.actions?.[name](Object.fromEntries(tab.controls.map((each) => [each.name, each.presets])));

@@ -15,6 +15,8 @@ const ICONS = {
   bin: "M4 7h16M9 7V4h6v3M6 7l1 13h10l1-13",
   up: "M6 14l6-6 6 6",
   down: "M6 10l6 6 6-6",
+  left: "M14 6l-6 6 6 6",
+  right: "M10 6l6 6-6 6",
   close: "M6 6l12 12M18 6L6 18",
 };
 const NUMBERS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });

@@ -21,6 +21,9 @@ export class TabPage {
     const host = {
       isReport: false,
       edit: (changes, undo) => session.edit(name, changes, undo),
+      revise: (changes) => session.revise(name, changes),
+      undo: () => session.undo(name),
+      goTo: (tab, changes) => session.goTo(tab, changes),
       run: (command) => session.jobs.run(name, command),
       openPicture(picture, changes) {
         session.workspace.edit(name, changes, picture.token);
@@ -58,6 +61,8 @@ export class TabPage {
   update() {
     const { session, name, stage } = this;
     const { workspace, queries, jobs, transfers } = session;
+    const adjusted = this.script.adjust?.(workspace.settings(name));
+    if (adjusted) workspace.edit(name, adjusted);
     const shown = session.shown(name);
     const isBusy = queries.isBusy(name) || !shown;
     stage.draw(this.script, shown, isBusy);

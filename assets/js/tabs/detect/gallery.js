@@ -6,10 +6,10 @@ import { countMarks, drawMarks, markKey, marksOf } from "./marks.js";
 
 /** @import { DetectTab, Focus, ListedPicture } from "../../protocol.js" */
 /** @import { Host } from "../../types.js" */
+/** @import { Thumbnails } from "../../ui/thumbnails.js" */
 /** @import { Tally } from "./tally.js" */
 
 const PAGE = 24;
-const ASKED_AT_ONCE = 6;
 
 export class Gallery {
   #tiles = h("div", { class: "lab-set-tiles" });
@@ -19,11 +19,10 @@ export class Gallery {
   /** @type {{ tally: Tally, focus: Focus | null, ranked: number[] } | null} */
   #state = null;
   #page = 0;
-  #isFetching = false;
 
   /**
    * @param {Host<DetectTab>} host
-   * @param {Record<string, string>} thumbnails By index in the set. Those that it lacks are fetched into it.
+   * @param {Thumbnails} thumbnails
    */
   constructor(host, thumbnails) {
     this.host = host;
@@ -67,7 +66,7 @@ export class Gallery {
       ? `${range}${tally.scored.f1 ? ", worst first" : ""}`
       : "No picture has any at these thresholds.";
     if (this.#pager.firstChild?.textContent !== said) put(this.#pager, smallPrint(said), turns);
-    this.#fetchThumbnails();
+    this.thumbnails.show([...this.#shown].map(([index, { figure }]) => [index, (src) => showImage(figure, src)]));
   }
 
   /**
@@ -85,24 +84,11 @@ export class Gallery {
   /** @param {ListedPicture} listed */
   tile({ index, name, width, height }) {
     const [figure, counts] = [new Figure({ width, height }), h("span", { class: "lab-set-counts" })];
-    showImage(figure, this.thumbnails[index]);
+    showImage(figure, this.thumbnails.byIndex[index]);
     const caption = h("span", { class: "lab-set-caption" }, h("span", {}, name.split("/").at(-1)), counts);
     const onclick = () => this.#enlarge(index);
     const element = h("button", { class: "lab-set-tile", title: name, onclick }, figure.element, caption);
     return { element, figure, counts, layer: figure.layer() };
-  }
-
-  async #fetchThumbnails() {
-    if (this.host.isReport || this.#isFetching) return;
-    const indices = [...this.#shown.keys()].filter((index) => !(index in this.thumbnails)).slice(0, ASKED_AT_ONCE);
-    if (!indices.length || !this.element.isConnected) return;
-    this.#isFetching = true;
-    const fetched = await this.host.call("thumbnails", { indices, large: false }).catch(() => null);
-    this.#isFetching = false;
-    if (!fetched || !indices.every((index) => index in fetched)) return; // the page says so if the server is down
-    Object.assign(this.thumbnails, fetched);
-    for (const index of indices) showImage(this.#shown.get(index)?.figure, fetched[index]);
-    this.#fetchThumbnails();
   }
 
   /** @param {number} index In the set. */
@@ -118,7 +104,7 @@ export class Gallery {
       place = (place + by + ranked.length) % ranked.length;
       const { index: own } = listed();
       const figure = large(body, tally, ranked[place], focus);
-      showImage(figure, this.thumbnails[own]);
+      showImage(figure, this.thumbnails.byIndex[own]);
       if (host.isReport) return;
       const sharpen = (/** @type {Record<string, string>} */ fetched) => showImage(figure, fetched[own]);
       host.call("thumbnails", { indices: [own], large: true }).then(sharpen, () => {});
@@ -150,12 +136,12 @@ export class Gallery {
 
 /**
  * Without a picture, the boxes lie on an empty frame.
- * @param {Figure | undefined} figure
+ * @param {Figure} figure
  * @param {string | undefined} src
  */
 function showImage(figure, src) {
-  if (figure && src) figure.image.src = src;
-  figure?.image.toggleAttribute("hidden", !figure.image.src);
+  if (src && figure.image.src !== src) figure.image.src = src;
+  figure.image.toggleAttribute("hidden", !figure.image.src);
 }
 
 /**

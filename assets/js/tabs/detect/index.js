@@ -10,14 +10,25 @@ import { SetView } from "./set.js";
 export const makeTab = (stage) => {
   const [camera, set] = [new LiveCamera(stage), new SetView(stage)];
   return {
-    actions: { toggleCamera: (presets) => camera.toggle({ model: "ssd", ...presets.model.ssd }) },
+    actions: {
+      toggleCamera: (presets) =>
+        camera.toggle(camera.settings?.model === "taught" ? {} : { model: "ssd", ...presets.model.ssd }),
+      teach: () => stage.host.goTo("finetune", { view: "detector" }),
+    },
+
+    // A taught detector brings its own threshold, when it is chosen and each time that it is replaced.
+    adjust({ model, taught, scored_for }) {
+      if (model !== "taught") return scored_for ? { scored_for: "" } : null;
+      return taught && taught.run !== scored_for ? { scored_for: taught.run, score: taught.score } : null;
+    },
+
     leave: () => camera.stop(),
     liveFrame: () => camera.shown(),
 
     draw(shown) {
       const { picture, settings, results } = shown;
       camera.settings = settings;
-      if (settings.model !== "ssd" || settings.view === "set") camera.stop();
+      if (!["ssd", "taught"].includes(settings.model) || settings.view === "set") camera.stop();
       if (settings.view === "set") return set.draw(shown);
       stage.labels(null);
       if (camera.video) return camera.draw(camera.video);

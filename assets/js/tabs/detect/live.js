@@ -1,4 +1,4 @@
-// The SSD on the visitor's camera. A frame is sent only when the last is back, so a slow server drops frames.
+// The SSD or a taught detector on the visitor's camera. A frame is sent only when the last is back, so a slow server drops frames.
 import { asFile, closeCamera, openCamera, snapshot } from "../../ui/camera.js";
 import { h, put } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
@@ -24,8 +24,8 @@ export class LiveCamera {
     this.stage = stage;
   }
 
-  /** @param {Partial<DetectTab["settings"]>} forSsd */
-  async toggle(forSsd) {
+  /** @param {Partial<DetectTab["settings"]>} forCamera The settings that it needs. */
+  async toggle(forCamera) {
     const { host } = this.stage;
     if (this.#isOpening) return;
     if (this.video) {
@@ -37,7 +37,7 @@ export class LiveCamera {
     this.#isOpening = false;
     if (!video) return;
     this.video = video;
-    host.edit(forSsd);
+    host.edit(forCamera);
     try {
       while (this.video === video) await this.#nextFrame(video);
     } catch (error) {
@@ -56,7 +56,7 @@ export class LiveCamera {
     return (
       this.frame && {
         file: asFile(this.frame.src),
-        settings: { ...this.frame.settings, model: "ssd", tiles: false, hidden: [] },
+        settings: { ...this.frame.settings, tiles: false, hidden: [] },
       }
     );
   }

@@ -1,6 +1,7 @@
 // The Data set view. The figures follow a slider at once, and the gallery and the charts when it pauses.
 import { debounce, h, put } from "../../ui/dom.js";
 import { action, counted, number, pickChip, smallPrint, stat } from "../../ui/parts.js";
+import { Thumbnails } from "../../ui/thumbnails.js";
 import { ClassesPanel, figure } from "./classes.js";
 import { describeFocus, ErrorsPanel } from "./errors.js";
 import { Gallery } from "./gallery.js";
@@ -25,8 +26,8 @@ function mean(values) {
 }
 
 export class SetView {
-  /** @type {{ key: string, byIndex: Record<string, string> }} */
-  #thumbnails = { key: "", byIndex: {} };
+  /** @type {{ key: string, kept: Thumbnails } | null} */
+  #thumbnails = null;
 
   /** @param {Stage<DetectTab>} stage */
   constructor(stage) {
@@ -38,10 +39,11 @@ export class SetView {
     const [{ stage }, { settings, results }] = [this, shown];
     const scored = results.scored?.data;
     if (!scored) return this.#drawWaiting(shown);
-    if (this.#thumbnails.key !== scored.set_key) {
-      this.#thumbnails = { key: scored.set_key, byIndex: { ...results.stills?.data } };
+    if (this.#thumbnails?.key !== scored.set_key) {
+      this.#thumbnails = { key: scored.set_key, kept: new Thumbnails(stage.host, results.stills?.data) };
     }
-    const view = stage.layout(`set ${scored.set_key}`, () => this.#build());
+    const { kept } = this.#thumbnails;
+    const view = stage.layout(`set ${scored.set_key}`, () => this.#build(kept));
     const tally = tallies.get(scored) ?? new Tally(scored);
     const { score, iou, focus, goal } = settings;
     const panel = scored.f1 ? settings.panel : "classes";
@@ -65,9 +67,10 @@ export class SetView {
     return true;
   }
 
-  #build() {
+  /** @param {Thumbnails} thumbnails */
+  #build(thumbnails) {
     const { host } = this.stage;
-    const gallery = new Gallery(host, this.#thumbnails.byIndex);
+    const gallery = new Gallery(host, thumbnails);
     const panels = {
       thresholds: new ThresholdsPanel(host),
       classes: new ClassesPanel(host),
@@ -122,17 +125,17 @@ export class SetView {
    * @param {Scored} scored
    * @param {Shown<DetectTab>} shown
    */
-  #drawBanner(banner, { lacking, matches, is_example, by_name }, { settings, results: { searched }, running }) {
+  #drawBanner(banner, { lacking, matches, is_example, by_name, credit }, { settings, results: { searched }, running }) {
     const { host } = this.stage;
     const stoppedAt = searched?.status === "stopped" && !running ? searched.data : null;
-    if (
-      host.isReport ||
-      !this.stage.changed("banner", stoppedAt, lacking.join(), settings.model, is_example, matches.length)
-    )
-      return;
+    if (!this.stage.changed("banner", stoppedAt, lacking.join(), settings.model, is_example, matches.length)) return;
+    if (host.isReport) return void put(banner, credit && smallPrint(credit));
     /** @type {(text: string, button?: Child) => HTMLElement} */
     const notice = (text, button) => h("p", { class: "lab-notice" }, h("span", {}, text), button);
     const byName = by_name && action("Find them by name", () => host.edit(by_name));
+    const own = credit ? [] : [settings.set_files, settings.set_labels].filter(Boolean);
+    const photos = own.map((token) => ({ token, name: "Detect's data set" }));
+    const teach = () => host.goTo("finetune", { view: "detector", panel: "label", photos });
     put(
       banner,
       stoppedAt &&
@@ -140,7 +143,10 @@ export class SetView {
           `Stopped after ${number(stoppedAt.tried)} of ${counted(stoppedAt.total, "picture")}.`,
           action("Carry on", () => host.run("carry_on")),
         ),
-      byName && notice(`The detector lacks ${lacking.length} of your classes.`, byName),
+      lacking.length > 0 &&
+        settings.model !== "predictions" &&
+        notice(`The detector lacks ${lacking.length} of your classes.`, [byName, action("Teach them", teach)]),
+      credit && smallPrint(credit),
       is_example &&
         smallPrint(
           "Drop your own zip, folder or files here. With labels, you get precision, recall and the best thresholds.",

@@ -1,16 +1,19 @@
 // Predictions on the shared picture, beside the classes or the run's figures.
 import { h, put, s } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
-import { aboutHowLong, percent, pickChip, smallPrint, stat } from "../../ui/parts.js";
+import { percent, pickChip, smallPrint, stat } from "../../ui/parts.js";
 import { classList } from "./classes.js";
 import { TrainingCards } from "./training.js";
 
 /** @import { Classified, FinetuneTab } from "../../protocol.js" */
-/** @import { MakeTab, Shown } from "../../types.js" */
+/** @import { Shown } from "../../types.js" */
 /** @import { Stage } from "../../ui/stage.js" */
 
-/** @type {MakeTab<FinetuneTab>} */
-export const makeTab = (stage) => {
+/**
+ * @param {Stage<FinetuneTab>} stage
+ * @returns {(shown: Shown<FinetuneTab>) => boolean} What draws the view.
+ */
+export function classifierView(stage) {
   /** @type {FinetuneTab["settings"]} */
   let present;
   // The right half shows whichever came last, the classes or a run, unless the visitor picks the other.
@@ -18,66 +21,52 @@ export const makeTab = (stage) => {
   /** @type {{ classes?: unknown, isTraining?: boolean }} */
   let last = {};
 
-  return {
-    optionNotes: ({ results: { estimates } }) => ({ depth: aboutHowLong(estimates?.data) }),
+  return ({ picture, settings, results: { classes, predictions, model } }) => {
+    if (!classes && !predictions && !model) return false;
+    present = settings;
+    const parts = stage.layout("finetune", () => build(picture));
+    const training = model?.data.training;
+    if (last.classes && classes && classes.data !== last.classes) showsTraining = false;
+    if (model?.status === "running" && !last.isTraining) showsTraining = true;
+    last = { classes: classes?.data, isTraining: model?.status === "running" };
 
-    draw({ picture, settings, results: { classes, predictions, model } }) {
-      if (!classes && !predictions && !model) return false;
-      present = settings;
-      const parts = stage.layout("finetune", () => build(picture));
-      const training = model?.data.training;
-      if (last.classes && classes && classes.data !== last.classes) showsTraining = false;
-      if (model?.status === "running" && !last.isTraining) showsTraining = true;
-      last = { classes: classes?.data, isTraining: model?.status === "running" };
+    // A prediction that is behind may be of a model that has gone.
+    drawPrediction(stage, parts, picture, predictions?.data, predictions?.outdated);
+    const shownRun = showsTraining && training;
+    if (stage.changed("right", Boolean(shownRun) || classes?.data)) {
+      put(parts.right, shownRun ? parts.cards.elements : classes && classList(classes.data, stage.host, () => present));
+    }
+    if (stage.changed("run", shownRun && JSON.stringify([training.epochs, training.scratch])) && shownRun) {
+      parts.cards.draw(training, model.data.classes);
+    }
+    stage.labels(classes && !classes.data.is_example && !shownRun ? classes.data.understood : null);
 
-      // A prediction that is behind may be of a model that has gone.
-      drawPrediction(stage, parts, picture, predictions?.data, predictions?.outdated);
-      const shownRun = showsTraining && training;
-      if (stage.changed("right", Boolean(shownRun) || classes?.data)) {
-        put(
-          parts.right,
-          shownRun ? parts.cards.elements : classes && classList(classes.data, stage.host, () => present),
-        );
-      }
-      if (stage.changed("run", shownRun && JSON.stringify([training.epochs, training.scratch])) && shownRun) {
-        parts.cards.draw(training, model.data.classes);
-      }
-      stage.labels(classes && !classes.data.is_example && !shownRun ? classes.data.understood : null);
-
-      const accuracy =
-        training &&
-        stat(
-          percent(training.epochs.at(-1)?.accuracy ?? 0, 1),
-          `on ${training.held_out} held-out pictures`,
-          "accuracy",
-        );
-      const counts = classes && [
-        stat(classes.data.classes.length, "classes", "classes"),
-        stat(classes.data.understood.pictures, "pictures", "pictures"),
-      ];
-      const opened =
-        model &&
-        !training &&
-        smallPrint(`Your model has ${model.data.classes.length} classes, and was ${model.data.origin}`);
-      stage.summary(
-        shownRun ? [accuracy, stat(`${model.seconds.toFixed(1)} s`, ""), stage.mark(model)] : [counts, opened],
-      );
-      /** @param {boolean} wanted */
-      const show = (wanted) => () => {
-        showsTraining = wanted;
-        stage.host.edit({});
-      };
-      if (stage.changed("footer", Boolean(training), showsTraining, training?.notes.join())) {
-        const chips = [
-          pickChip("Classes", !showsTraining, show(false)),
-          pickChip("Training", showsTraining, show(true)),
-        ];
-        stage.footer(training && chips, shownRun && training.notes.map(smallPrint));
-      }
-      return true;
-    },
+    const accuracy =
+      training &&
+      stat(percent(training.epochs.at(-1)?.accuracy ?? 0, 1), `on ${training.held_out} held-out pictures`, "accuracy");
+    const counts = classes && [
+      stat(classes.data.classes.length, "classes", "classes"),
+      stat(classes.data.understood.pictures, "pictures", "pictures"),
+    ];
+    const opened =
+      model &&
+      !training &&
+      smallPrint(`Your model has ${model.data.classes.length} classes, and was ${model.data.origin}`);
+    stage.summary(
+      shownRun ? [accuracy, stat(`${model.seconds.toFixed(1)} s`, ""), stage.mark(model)] : [counts, opened],
+    );
+    /** @param {boolean} wanted */
+    const show = (wanted) => () => {
+      showsTraining = wanted;
+      stage.host.edit({});
+    };
+    if (stage.changed("footer", Boolean(training), showsTraining, training?.notes.join())) {
+      const chips = [pickChip("Classes", !showsTraining, show(false)), pickChip("Training", showsTraining, show(true))];
+      stage.footer(training && chips, shownRun && training.notes.map(smallPrint));
+    }
+    return true;
   };
-};
+}
 
 /** @param {Shown["picture"]} picture */
 function build(picture) {

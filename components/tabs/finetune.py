@@ -1,0 +1,17 @@
+"""The Fine-tune tab, whose two views have nothing in common."""
+
+from components.page.tab import Tab
+from components.tabs import finetune_classifier, finetune_detector
+from pipelines.settings import Choice
+
+VIEW = Choice("View", "classifier", {"classifier": "Classifier", "detector": "Detector"})
+
+
+def build() -> Tab:
+    tab = Tab("finetune", "Fine-tune")
+    tab.control("view", VIEW, widget="views")
+    with tab.only({"view": "classifier"}):
+        finetune_classifier.declare(tab)
+    with tab.only({"view": "detector"}):
+        finetune_detector.declare(tab)
+    return tab
