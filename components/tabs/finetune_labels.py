@@ -1,5 +1,6 @@
 """Fine-tune's Detector view: the pictures to teach from, their labels, and suggestions for more."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
@@ -13,14 +14,13 @@ from components.tabs.drawn import DrawnBox, Shape, shapes
 from components.tabs.labels import Understood
 from pipelines import classes, limits
 from pipelines.cache import remembered
-from pipelines.detect import detectors
-from pipelines.detect.settings import DETECTORS, DetectSettings
+from pipelines.detect.settings import DETECTORS, MODEL
 from pipelines.errors import LabError
 from pipelines.images.pictures import opened
 from pipelines.labels import writing
 from pipelines.labels.record import Annotation, Dataset, class_name
 from pipelines.settings import Choice
-from pipelines.teach import collection
+from pipelines.teach import collection, suggesting
 from pipelines.teach.collection import Collection
 from pipelines.teach.detector import TaughtDetector
 from pipelines.uploads.notes import Notes
@@ -64,12 +64,12 @@ def pictures_of(request: Request) -> Collection:
     return _read(_paths(request))
 
 
-def labelled(request: Request) -> Dataset:
+def labelled(request: Request, added: Sequence[str] = ()) -> Dataset:
     drawn = {
         key: [Annotation(class_name(each.label), each.box) for each in boxes] for key, boxes in request["drawn"].items()
     }
     renamed = {old: class_name(new) for old, new in request["box_names"].items()}
-    return collection.labelled(pictures_of(request), drawn, renamed)
+    return collection.labelled(pictures_of(request), drawn, renamed, added)
 
 
 def photos(request: Request) -> Photos:
@@ -112,20 +112,15 @@ def suggestions(request: Request) -> Suggestions | None:
     read, wanted = pictures_of(request), request["wanted"].strip()
     if request["suggest"] == "none" or (request["suggest"] == "name" and not wanted) or not read.keys:
         return None
-    if request["suggest"] == "name":
-        settings = DetectSettings(model="owlvit", prompts=wanted)
-    else:
-        settings = DetectSettings(
-            weights=request.artefact("detector", TaughtDetector) if request.has("detector") else None
-        )
     index = read.index_of(request["photo"]) or next(iter(read.keys))
     member = read.pictures.images[index].picture
     assert member
+    taught = request.artefact("detector", TaughtDetector) if request.has("detector") else None
     with opened(member) as picture:
-        found = detectors.detect(picture, settings)
-    return Suggestions(
-        read.keys[index], "Your model" if settings.weights else DETECTORS[settings.model].title, shapes(found)
-    )
+        if request["suggest"] == "name":
+            return Suggestions(read.keys[index], DETECTORS["owlvit"].title, shapes(suggesting.by_name(picture, wanted)))
+        by = "Your model" if taught else DETECTORS[MODEL.default].title
+        return Suggestions(read.keys[index], by, shapes(suggesting.by_model(picture, taught)))
 
 
 def receive(request: Request) -> Changes:
@@ -141,6 +136,6 @@ def receive(request: Request) -> Changes:
 
 
 def save(format: str, request: Request, folder: Path) -> Path:
-    if not (dataset := labelled(request)).images:
+    if not (dataset := labelled(request, [class_name(name) for name in request["box_classes"]])).images:
         raise LabError("No picture is labelled yet; draw some boxes first.")
     return writing.save(dataset, format, folder)

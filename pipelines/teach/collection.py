@@ -41,13 +41,22 @@ def read(paths: Sequence[str | Path]) -> Collection:
     return Collection(pictures, keys)
 
 
-def labelled(collection: Collection, drawn: Mapping[str, Sequence[Annotation]], renamed: Mapping[str, str]) -> Dataset:
-    """The pictures that have labels. What is `drawn` for a picture's key takes the place of its own objects."""
+def labelled(
+    collection: Collection,
+    drawn: Mapping[str, Sequence[Annotation]],
+    renamed: Mapping[str, str],
+    added: Sequence[str] = (),
+) -> Dataset:
+    """The pictures that have labels. What is `drawn` for a picture's key takes the place of its own objects.
+
+    The set's classes keep their ids. The `added` ones follow in their order, so that theirs stay as more are added.
+    """
     pictures = collection.pictures
     own = Dataset(pictures.images, pictures.classes).renamed(renamed)
     classes, images = dict(own.classes), []
     ids = {name: id for id, name in sorted(classes.items(), reverse=True)}
-    for name in sorted({each.name for key in collection.keys.values() for each in drawn.get(key, ())} - ids.keys()):
+    used = sorted({each.name for key in collection.keys.values() for each in drawn.get(key, ())})
+    for name in [name for name in dict.fromkeys((*added, *used)) if name not in ids]:
         ids[name] = max(classes, default=0) + 1
         classes[ids[name]] = name
     for index, image in enumerate(own.images):

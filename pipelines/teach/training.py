@@ -31,6 +31,7 @@ from pipelines.teach.splitting import Split
 REPORT_SECONDS = 0.6
 ALMOST_DONE = 0.999  # only the last report says 1
 CONFUSED = 0.04  # from this share of wrongly named objects on, a second look is tried
+LEAST_LOOK_GAIN = 0.01  # in AP50, which must repay its time on every picture
 LOOK_RATE, MOST_CROPS = 2e-3, 3000
 LOSS_POINTS = 80  # over a run
 
@@ -147,7 +148,7 @@ class _Laps:
         for _ in optimising.descend(optimising.adamw({look: LOOK_RATE}), loss, shares):
             yield self._advanced(self._cost.look_step, doing)
         self._learner.learned.second_look = look.eval()
-        if ((after := self._score()).ap50 or 0) > before.ap50:
+        if ((after := self._score()).ap50 or 0) >= before.ap50 + LEAST_LOOK_GAIN:
             yield self._ended(after, self._run.plan.steps + steps)
 
     def _views_of(self, image: LabelledImage) -> list[Image.Image]:

@@ -127,6 +127,7 @@ export class Session {
    * @param {Values} changes
    */
   revise(tab, changes) {
+    this.notices = this.notices.filter((notice) => notice.tab !== tab); // an Undo that they offer would now be this one's
     this.workspace.checkpoint(tab, "A revision", Object.keys(changes));
     this.edit(tab, changes);
   }

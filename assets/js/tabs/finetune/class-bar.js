@@ -39,20 +39,24 @@ export class ClassBar {
       const attributes = { class: "lab-chip pick", "aria-pressed": String(name === chosen) };
       const counted = h("small", {}, number(count));
       return name === chosen
-        ? h("label", attributes, inside, this.#nameField(name), counted)
+        ? h("label", attributes, inside, this.#nameField(name, count), counted)
         : h("button", { ...attributes, onclick: () => this.handlers.choose(name) }, inside, name, counted);
     });
     const typing = this.#chips.querySelector("input:focus");
     if (!typing) put(this.#chips, chips);
   }
 
-  /** @param {string} name */
-  #nameField(name) {
+  /**
+   * Clearing the name of a class that has no boxes removes it.
+   * @param {string} name
+   * @param {number} count
+   */
+  #nameField(name, count) {
     const about = { title: "Type to rename this class", "aria-label": `Name of the class ${name}` };
     const field = h("input", { class: "lab-name", value: name, size: name.length, maxlength: 80, ...about });
     field.addEventListener("change", () => {
       field.blur();
-      this.handlers.rename(name, className(field.value) || name);
+      this.handlers.rename(name, className(field.value) || (count ? name : ""));
     });
     return field;
   }

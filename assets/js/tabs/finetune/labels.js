@@ -61,7 +61,7 @@ export class Labels {
   }
 
   /**
-   * A name that another class has merges the two.
+   * A name that another class has merges the two, and none removes an added class.
    * @param {string} from
    * @param {string} to
    * @returns {Edits}
@@ -73,11 +73,11 @@ export class Labels {
       key,
       boxes.map(({ box, label }) => ({ box, label: named(label) })),
     ]);
-    const originals = this.data.classes.filter((name) => this.#now(name) === from).map((name) => [name, to]);
+    const originals = this.data.classes.filter((name) => this.#now(name) === from).map((name) => [name, to || name]);
     return {
       drawn: Object.fromEntries(redrawn),
       box_names: Object.fromEntries([...this.renamed, ...originals]),
-      box_classes: [...new Set(box_classes.map(named))],
+      box_classes: [...new Set(box_classes.map(named))].filter(Boolean),
     };
   }
 

@@ -129,7 +129,11 @@ function drawLosses(chart, { losses }) {
  */
 function drawCurve(chart, { curve }) {
   const trace = { x: curve.map(([step]) => step), y: curve.map(([, ap50]) => 100 * ap50), line: { color: SERIES[2] } };
-  chart.draw([{ ...trace, mode: "lines+markers" }], { showlegend: false, yaxis: { range: [0, 104] } });
+  chart.draw([{ ...trace, mode: "lines+markers" }], {
+    showlegend: false,
+    xaxis: { rangemode: "tozero" },
+    yaxis: { range: [0, 104] },
+  });
 }
 
 /**
