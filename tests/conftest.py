@@ -95,3 +95,12 @@ def blotches():
         return Image.fromarray(small).resize(size, Image.Resampling.BICUBIC)
 
     return make
+
+
+@pytest.fixture(scope="session")
+def cells():
+    """The example's labelled pictures: ten of its training split, and ten of the other."""
+    from pipelines.teach import collection
+
+    images = collection.labelled(collection.read([ASSETS / "blood-cells.zip"]), {}, {}).images
+    return [[image for image in images if image.split == split][:10] for split in ("train", "val")]

@@ -146,11 +146,11 @@ def test_a_folder_is_searched_stopped_carried_on_and_matched(visit, dog, horses,
 @pytest.mark.parametrize(("method", "kept"), [("Hard", 1), ("Soft, linear", 2), ("Soft, Gaussian", 2), ("DIoU", 2)])
 def test_predictions_on_one_photo_under_each_nms(visit, saved, method, kept):
     visitor = visit("?tab=detect&picture=dog")
-    visitor.choose("Your model")
+    visitor.choose("Predictions")
     expect(visitor.stage.get_by_role("alert")).to_have_count(0)
     # Their IoU is 0.504, and 0.484 less the distance between them.
     found = "file,label,score,x1,y1,x2,y2\ndog.jpg,tail,0.9,0,0,100,100\ndog.jpg,tail,0.8,33,0,133,100"
-    visitor.give("Upload its predictions", saved(found, "found.csv"))
+    visitor.give("Upload your model", saved(found, "found.csv"))
     visitor.unfold("Suppression")
     visitor.select("NMS method", method)
     assert (visitor.stat("before"), visitor.stat("kept")) == (2, kept)

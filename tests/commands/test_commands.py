@@ -19,6 +19,8 @@ from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
 from pipelines.finetune import classifier
 from pipelines.networks.models import ASSETS
+from pipelines.teach import pace, training
+from pipelines.teach.settings import Plan
 
 APP = [sys.executable, str(ASSETS.parent / "app.py")]
 
@@ -169,3 +171,21 @@ def test_fine_tuning_carries_on_to_the_same_model(out, tmp_path):
         classifier.load(each / "model.safetensors").network.fc.weight for each in (out, tmp_path / "whole")
     )
     assert resumed.equal(whole)
+
+
+def test_a_detector_is_taught_over_an_interruption_and_then_detects(cells, tmp_path, out, monkeypatch):
+    (folder := tmp_path / "cells").mkdir()
+    with zipfile.ZipFile(ASSETS / "blood-cells.zip") as example:
+        for stem in (image.file[:-4] for image in cells[0][:5]):
+            example.extract(f"JPEGImages/{stem}.jpg", folder), example.extract(f"Annotations/{stem}.xml", folder)
+    monkeypatch.setattr(pace, "plan_for", lambda _: Plan(4, 1, 40, 2, 0))
+    with patch.object(training.scoring, "score", side_effect=[training.Scores(), KeyboardInterrupt]):
+        assert run("train-detector", folder, out) == 130
+    with patch.object(training.learner, "untaught", None):
+        assert run("train-detector", folder, out) == 0
+    summary = json.loads((out / "summary.json").read_text())
+    assert summary["ap50"] > 0.3 and "one held-out picture" in summary["notes"][0]
+    assert run("detect", folder, tmp_path / "found", "--weights", out / "detector.safetensors") == 0
+    document = json.loads((tmp_path / "found/detections.json").read_text())
+    assert {each["name"] for each in document["categories"]} == {"Platelets", "RBC", "WBC"}
+    assert len(document["annotations"]) > 20 and str(tmp_path) not in json.dumps(document)

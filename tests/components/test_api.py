@@ -16,16 +16,17 @@ from tests.plain_scoring import coco_ap
 PARAMETERS = {
     "/augment": "image recipe count seed",
     "/anchors": "image sizes ratios x y preset",
-    "/detect": "image model score iou method per_class prompts tiles",
+    "/detect": "image model score iou method per_class prompts tiles weights",
+    "/train_detector": "archive seed quality",
     "/stylize": "content style content_weight style_weight size seed",
     "/segment": "image model",
-    "/classify": "image",
+    "/classify": "image weights",
     "/finetune": "archive seed",
     "/generate": "count seed",
     "/labels": "archive format size",
     "/evaluate": "archive predictions model score iou method per_class prompts tiles",
-    "/export_detections": "image model score iou method per_class prompts tiles format",
-    "/export_masks": "image model prompts boxes detector format",
+    "/export_detections": "image model score iou method per_class prompts tiles weights format",
+    "/export_masks": "image model prompts boxes detector weights format",
 }
 
 

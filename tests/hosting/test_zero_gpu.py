@@ -38,7 +38,7 @@ def gpu_calls(space, count):
     assert len(asked) == count, space.log[start:]
 
 
-def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, blotches):
+def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, saved, blotches):
     client, photo = space.client(), handle_file(dog.path)
     with gpu_calls(space, 1):
         assert client.predict(photo, api_name="/segment")[1] == {"18": "dog"}
@@ -73,8 +73,22 @@ def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, blot
         for n in range(10)
     }
     with gpu_calls(space, 1):
-        report, _ = client.predict(handle_file(zipped(tints)), epochs=2, backbone="resnet18", api_name="/finetune")
+        report, model = client.predict(handle_file(zipped(tints)), epochs=2, backbone="resnet18", api_name="/finetune")
     assert report["accuracy"] == 1
+    with gpu_calls(space, 0):
+        red = handle_file(saved(tints["red/0.png"]))
+        assert client.predict(red, handle_file(model), api_name="/classify")["label"] == "red"
+
+
+def test_teaching_is_one_call_and_so_is_its_detector(space, dog, zipped, saved):
+    client, photo = space.client(), dog.rgb(200)
+    archive = zipped({"a.png": photo, "a.csv": "file,label,x1,y1,x2,y2\na.png,Rex,9,5,184,146"})
+    with gpu_calls(space, 1):
+        report, model = client.predict(handle_file(archive), quality="quick", api_name="/train_detector")
+    assert (report["ap50"], report["classes"]) == (None, {"Rex": None}) and "no score" in report["notes"][0]
+    with gpu_calls(space, 1):
+        found = client.predict(handle_file(saved(photo)), weights=handle_file(model), api_name="/detect")["detections"]
+    assert [(each["label"], each["box"]) for each in found] == [("Rex", pytest.approx([9, 5, 184, 146], abs=8))]
 
 
 def test_on_the_page_an_action_is_one_call_and_a_slider_none(space, browser, zipped, blotches):
