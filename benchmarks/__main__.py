@@ -9,18 +9,22 @@ from pathlib import Path
 from benchmarks.driving import serve
 from benchmarks.measuring import say
 
-PARTS = ("style", "detect", "sets", "segment", "learning", "features", "labels", "page", "room", "load")
+PARTS = ("style", "detect", "sets", "segment", "learning", "teaching", "features", "labels", "page", "room", "load")
 AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    parser.add_argument("data", type=Path, help="a folder that holds VOC2007, coco, CamVid and hymenoptera")
+    parser.add_argument(
+        "data", type=Path, help="a folder that holds VOC2007, coco, CamVid, hymenoptera, BCCD and cards"
+    )
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--avx2", action="store_true", help="hold the app and its peers to AVX2, without bf16")
     parser.add_argument("--pairs", type=int, default=4, help="of pictures for style transfer")
     parser.add_argument("--pictures", type=int, help="use only this many of a data set")
-    parser.add_argument("--minutes", type=float, default=10, help="of the load test")
+    parser.add_argument("--minutes", type=float, default=10, help="of the load test, and the most that a peer trains")
+    parser.add_argument("--seeds", type=int, default=3, help="for teaching a detector")
+    parser.add_argument("--cases", type=int, help="teach on only this many of the sets")
     options = parser.parse_args()
     if options.avx2 and not AVX2.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, "-m", "benchmarks", *sys.argv[1:]], os.environ | AVX2)

@@ -112,7 +112,7 @@ def _scoring(app: App, pictures: int, classes: int, boxes: int) -> None:
         visitor.page.set_default_timeout(600_000)
         visitor.settle()
         visitor.give("Add a zip", paths[0])
-        ready = timed(lambda: visitor.give("Upload its predictions", paths[1]))[1]
+        ready = timed(lambda: visitor.give("Upload your model", paths[1]))[1]
         visitor.page.wait_for_selector(".js-plotly-plot")
         visitor.page.wait_for_timeout(2000)
         asked = len(visitor.requests)
