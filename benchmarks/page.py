@@ -8,7 +8,8 @@ from benchmarks.measuring import say
 
 SLOW_LINE = {"offline": False, "latency": 150, "downloadThroughput": 1.25e6, "uploadThroughput": 1.25e6}
 
-# From an input event to the end of the next frame. The page redraws within the event.
+# From an input event to the end of the next frame. The page redraws within the event. The pauses vary, or the events
+# would lock onto one phase of the screen's 60 Hz, and the median would be that phase's wait.
 SLIDER_TIMES = """async (slider) => {
     const times = [];
     for (let step = 1; step <= 60; step++) {
@@ -17,7 +18,7 @@ SLIDER_TIMES = """async (slider) => {
         slider.dispatchEvent(new Event("input", { bubbles: true }));
         await new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
         times.push(performance.now() - began);
-        await new Promise((done) => setTimeout(done, 30));
+        await new Promise((done) => setTimeout(done, 30 + ((step * 7) % 17)));
     }
     return times;
 }"""
