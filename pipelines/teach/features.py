@@ -25,17 +25,14 @@ class Features:
     scales: tuple[Tensor, ...]
 
 
-def of_view(image: Image.Image) -> Features:
-    return _of_pixels(network.as_input(image))
-
-
 @remembered(
     limits.FEATURE_CACHE_BYTES,
     weigh=lambda _: BYTES,
-    key=lambda pixels: (hashlib.sha256(pixels.numpy()).digest(), device.current()),
+    key=lambda image: (hashlib.sha256(image.tobytes()).digest(), image.size, device.current()),
 )
 @torch.no_grad()
-def _of_pixels(pixels: Tensor) -> Features:
+def of_view(image: Image.Image) -> Features:
+    pixels = network.as_input(image)
     maps = ssd.features(detr.backbone(), device.place(network.halved(pixels.to(device.current()))))
     # Reducing over the rows of (cells, channels) is several times as fast as over two axes of a channels-last map.
     highest = (each.permute(0, 2, 3, 1).flatten(0, 2).amax(0).view(1, -1, 1, 1) for each in maps)

@@ -24,6 +24,7 @@ RATES = {
     "classify": 3.6e-3, "regress": 2.4e-3,
 }  # fmt: skip
 LAST_STAGE_RATE, BETAS = 1e-4, (0.8, 0.95)
+RATES_STEPS = 130  # of the run that these suit. A longer one gains by less, in proportion to the root of its steps
 WARM_UP = 0.1  # of the steps
 BALANCE = 0.25  # a class's weight is its rarity to this power
 
@@ -59,7 +60,8 @@ class Learner:
         rates = {learned.head.get_submodule(name): rate for name, rate in RATES.items()}
         if learned.last_stage:
             rates[learned.last_stage] = LAST_STAGE_RATE
-        self._optimiser = optimising.adamw(rates, BETAS)
+        calm = min(1, (RATES_STEPS / plan.steps) ** 0.5)
+        self._optimiser = optimising.adamw({part: calm * rate for part, rate in rates.items()}, BETAS)
 
     def train(self, examples: Sequence[Example], steps: range, draws: torch.Generator) -> Iterator[Tensor]:
         """Each step's class and box losses."""

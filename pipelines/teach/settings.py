@@ -16,7 +16,7 @@ class Plan:
 
 
 PLANS = {
-    "quick": Plan(64, 20, 132, 3, 0),
+    "quick": Plan(64, 20, 126, 3, 0),
     "standard": Plan(200, 48, 540, 6, 120),
     "thorough": Plan(1000, 96, 1600, 10, 600),
 }

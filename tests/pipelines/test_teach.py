@@ -64,7 +64,7 @@ def run(cells):
 def test_cells_are_learned_and_the_held_out_score_is_evaluates(run, cells):
     last = run[-1]
     assert [each.done for each in run] == sorted(each.done for each in run) and last.done == 1
-    assert [step for step, _ in last.curve] == [25, 72, 132] and last.losses[-1][1] < last.losses[0][1] / 2
+    assert [step for step, _ in last.curve] == [24, 69, 126] and last.losses[-1][1] < last.losses[0][1] / 2
     whole = sets.read([ASSETS / "blood-cells.zip"])
     held_out, settings = replace(whole, images=cells[1], labelled=10), DetectSettings(weights=last.detector)
     *_, findings = finding.search(finding.start(held_out, settings), settings)
