@@ -1,6 +1,7 @@
 """The pictures that a detector is taught from, with the labels that came with them and those drawn since."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,7 +28,7 @@ class Collection:
 
 def read(paths: Sequence[str | Path]) -> Collection:
     """A picture without a label file is taken to be unlabelled, even among YOLO's, which would call it empty."""
-    pictures, keys, seen = sets.read(paths, backgrounds=False), {}, set()
+    pictures, keys, seen = sets.read(paths, backgrounds=False), {}, Counter[str]()
     for index, image in enumerate(pictures.images):
         if not (image.picture and image.size):
             continue
@@ -35,9 +36,9 @@ def read(paths: Sequence[str | Path]) -> Collection:
             key = hashlib.sha256(image.picture.read(limits.PICTURE_BYTES)).hexdigest()[:16]
         except LabError:
             continue  # it is named if it is ever trained on
-        if index < pictures.labelled or key not in seen:
-            keys[index] = key
-        seen.add(key)
+        if index < pictures.labelled or not seen[key]:  # a second copy is listed only for its labels
+            keys[index] = f"{key} {seen[key]}" if seen[key] else key
+        seen[key] += 1
     return Collection(pictures, keys)
 
 

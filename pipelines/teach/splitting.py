@@ -43,7 +43,7 @@ def split(labelled: Sequence[LabelledImage], plan: Plan, seed: int) -> Split:
     notes.count("Labelled pictures that were left out for not being there", len(labelled) - len(present))
     if labelled and not present:
         raise LabError("These labels came without their pictures; add the pictures too.")
-    is_split = len({_is_marked(image) for image in present}) == 2
+    is_split = _has_a_split(present)
     sampled = _sample(present, plan, is_split)
     groups = _groups_of_copies(sampled, notes)
     training, held_out = _by_marks(groups, notes) if is_split else _a_fifth(groups)
@@ -67,6 +67,12 @@ def _lot(image: LabelledImage, seed: int) -> bytes:
 
 def _is_marked(image: LabelledImage) -> bool:
     return image.split in ("val", "test")
+
+
+def _has_a_split(images: Sequence[LabelledImage]) -> bool:
+    """A set that is all in `val`, even with a few photos added to it, has none."""
+    marked = sum(map(_is_marked, images))
+    return marked > 0 and (any(image.split == "train" for image in images) or marked <= len(images) / 2)
 
 
 def _sample(images: Sequence[LabelledImage], plan: Plan, is_split: bool) -> list[LabelledImage]:

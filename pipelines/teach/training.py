@@ -7,20 +7,17 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import torch
-from PIL import Image
 
 from pipelines import host
 from pipelines.augment.recipes import Step
-from pipelines.boxes import Detections
-from pipelines.detect import detr, ssd, tiling
+from pipelines.detect import detr
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
-from pipelines.labels.record import LabelledImage
 from pipelines.networks import device, gpu_calls, optimising
 from pipelines.networks.seeding import Seeded
-from pipelines.teach import detector, features, learner, network, pace, scoring, second_look, views
+from pipelines.teach import detector, features, learner, network, pace, second_look
 from pipelines.teach.detector import About, TaughtDetector
-from pipelines.teach.features import Features
+from pipelines.teach.held_out import HeldOut
 from pipelines.teach.learner import Example, Learner
 from pipelines.teach.run import Run
 from pipelines.teach.scoring import Scores
@@ -86,11 +83,10 @@ class _Laps:
         self._learner = Learner(learned, self._levels, torch.tensor([counts[name] for name in classes]), run.plan)
         self._marks = tuple(detector.mark_of(image.picture) for image in run.split.training if image.picture)
         self._examples: list[Example] = []
-        self._held_out: list[list[Features]] = []
+        self._held_out = HeldOut(run.split)
 
     def run(self, laps: Sequence[int]) -> Iterator[Progress]:
-        for image in self._run.split.held_out:
-            self._held_out.append([features.of_view(view) for view in self._views_of(image)])
+        for _ in self._held_out.look():
             yield self._advanced(self._cost.view, "Looking at the pictures")
         for lap in laps:
             draws = torch.Generator().manual_seed(1000 * self._run.seed + lap)
@@ -100,7 +96,7 @@ class _Laps:
             if lap == laps[0] or self._run.pool_of(lap) != self._run.pool_of(lap - 1):
                 yield from self._fill_pool(self._run.pool_of(lap))
             yield from self._train_head(self._run.steps_of(lap), draws)
-            yield self._ended(self._score(), self._run.steps_of(lap).stop)
+            yield self._ended(self._held_out.score(self._learner), self._run.steps_of(lap).stop)
 
     def _advanced(self, seconds: float, doing: str) -> Progress:
         done = min(self._progress.done + seconds / self._whole, ALMOST_DONE)
@@ -148,34 +144,13 @@ class _Laps:
         for _ in optimising.descend(optimising.adamw({look: LOOK_RATE}), loss, shares):
             yield self._advanced(self._cost.look_step, doing)
         self._learner.learned.second_look = look.eval()
-        if ((after := self._score()).ap50 or 0) >= before.ap50 + LEAST_LOOK_GAIN:
+        after = self._held_out.score(self._learner)
+        if (after.ap50 or 0) >= before.ap50 + LEAST_LOOK_GAIN:
             yield self._ended(after, self._run.plan.steps + steps)
 
-    def _views_of(self, image: LabelledImage) -> list[Image.Image]:
-        """A held-out picture's, as Detect would take them."""
-        assert image.size
-        photo = views.opened(image, self._run.split.tiled)
-        return tiling.cut(photo, image.size) if self._run.split.tiled else [photo]
-
-    def _score(self) -> Scores:
-        held_out = self._run.split.held_out
-        return scoring.score(held_out, list(map(self._candidates, held_out, self._held_out)))
-
-    @torch.no_grad()
-    def _candidates(self, image: LabelledImage, maps: list[Features]) -> Detections:
-        assert image.size
-        host.current.give_way()
-        learned, found = self._learner.learned, []
-        for each, view in zip(maps, self._views_of(image) if learned.second_look else [None] * len(maps), strict=True):
-            pixels = network.as_input(view).to(device.current()) if view else None
-            with device.autocast():
-                logits, offsets = learned(*features.batch([each]))
-            pairs = learned.candidates(logits[0], offsets[0], self._learner.anchors, pixels)
-            found.append(ssd.as_detections(pairs, self._run.split.classes))
-        return tiling.combine(found, image.size)
-
     def _ended(self, scores: Scores, step: int) -> Progress:
-        split, earlier = self._run.split, self._advanced(self._cost.scoring * len(self._held_out), self._progress.doing)
+        split = self._run.split
+        earlier = self._advanced(self._cost.scoring * len(split.held_out), self._progress.doing)
         about = About(split.classes, self._levels, split.tiled, scores.score, scores.ap50, self._marks)
         curve = earlier.curve if scores.ap50 is None else (*earlier.curve, (step, scores.ap50))
         taught = TaughtDetector(about, detector.halved(self._learner.learned))

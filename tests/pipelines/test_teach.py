@@ -256,6 +256,12 @@ def test_an_unlabelled_picture_is_not_empty_and_drawn_boxes_keep_the_ids(zipped,
     ]  # fmt: skip
 
 
+def test_each_listed_picture_has_a_key_of_its_own(zipped, blotches):
+    files = {f"{n}.png": blotches(0) for n in range(3)} | {f"{n}.txt": "0 0.5 0.5 0.5 0.5" for n in range(2)}
+    keys = collection.read([zipped(files)]).keys
+    assert list(keys) == [0, 1] and keys[0] != keys[1]
+
+
 def test_anchors_are_fitted_only_if_that_helps():
     random = np.random.default_rng(0)
     assert anchors.fitted(0.2 * random.lognormal(0, 0.1, (50, 2))) == ssd.LEVELS

@@ -19,9 +19,13 @@ export class Thumbnails {
     this.large = large;
   }
 
-  /** @param {[number, (src: string) => void][]} wanted Each is shown, now or when it comes. Earlier wishes are dropped. */
-  show(wanted) {
+  /**
+   * @param {[number, (src: string) => void][]} wanted Each is shown, now or when it comes. Earlier wishes are dropped.
+   * @param {number} [next] One to have ready after them.
+   */
+  show(wanted, next) {
     this.#wanted = new Map(wanted);
+    if (next !== undefined && !this.#wanted.has(next)) this.#wanted.set(next, () => {});
     this.#deliver();
   }
 

@@ -125,14 +125,7 @@ export class LabellingView {
     const next = photos[(photos.indexOf(photo) + 1) % photos.length];
     const sharpen = (/** @type {string} */ src) => src && figure.image.setAttribute("src", src);
     sharpen(view.strip.thumbnails.byIndex[photo.index]);
-    view.large.show(
-      next === photo
-        ? [[photo.index, sharpen]]
-        : [
-            [photo.index, sharpen],
-            [next.index, () => {}],
-          ],
-    );
+    view.large.show([[photo.index, sharpen]], next.index);
     view.editor = { show, suggest };
     put(view.place, figure.element);
     [this.#selected, this.#dismissed] = [-1, []];
@@ -188,8 +181,7 @@ export class LabellingView {
   #turn(by) {
     if (!this.#now) return;
     const { photos } = this.#now.labels.data;
-    const others = photos.filter((each) => each === this.#now?.photo || each.key !== this.#now?.photo.key);
-    this.stage.host.edit({ photo: others.at((others.indexOf(this.#now.photo) + by) % others.length)?.key });
+    this.stage.host.edit({ photo: photos.at((photos.indexOf(this.#now.photo) + by) % photos.length)?.key });
   }
 
   /** @param {KeyboardEvent} event */
