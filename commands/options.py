@@ -33,6 +33,7 @@ COMMANDS = {
     "train-detector": Command(
         "teach a detector from labelled pictures", "a folder or a zip", parameters.TRAIN_DETECTOR
     ),
+    "export-onnx": Command("write a taught detector as ONNX", "its safetensors file", parameters.EXPORT_ONNX),
 }
 
 

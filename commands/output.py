@@ -15,6 +15,8 @@ from pipelines.errors import LabError, MissingFileError
 from pipelines.uploads import archives
 from pipelines.uploads.notes import is_skip
 
+SHARE_BAR = "{l_bar}{bar}| {elapsed}<{remaining}"  # for progress that is a share of the whole
+
 
 class Output:
     def __init__(self, command: str, source: Path, folder: Path, options: Mapping[str, object]) -> None:

@@ -4,7 +4,7 @@ import argparse
 import sys
 from collections.abc import Callable
 
-from commands import options, picture_commands, set_commands
+from commands import options, picture_commands, set_commands, teaching_commands
 from commands.output import Output
 from pipelines.errors import LabError
 
@@ -19,7 +19,8 @@ HANDLERS: dict[str, Callable[..., None]] = {
     "evaluate": set_commands.evaluate,
     "labels": set_commands.labels,
     "finetune": set_commands.finetune,
-    "train-detector": set_commands.train_detector,
+    "train-detector": teaching_commands.train_detector,
+    "export-onnx": teaching_commands.export_onnx,
 }
 
 

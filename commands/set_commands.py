@@ -8,7 +8,7 @@ import torch
 from tqdm import tqdm
 
 from commands.journal import each_picture, fingerprint
-from commands.output import Output
+from commands.output import SHARE_BAR, Output
 from pipelines import classes
 from pipelines.augment import recipes
 from pipelines.boxes import Detections
@@ -25,12 +25,8 @@ from pipelines.finetune.training import fine_tune
 from pipelines.images.pictures import Picture
 from pipelines.labels import reading, tasks
 from pipelines.labels.record import Size
-from pipelines.networks import device
-from pipelines.teach import collection, detector, pace, scoring, splitting, training
-from pipelines.teach.settings import TeachSettings
 
 Rows = tuple[Size, list[list[float]], list[float], list[int]]  # a picture's size, and its boxes, scores and classes
-SHARE_BAR = "{l_bar}{bar}| {elapsed}<{remaining}"
 
 
 def evaluate(output: Output, predictions: Path | None, **given: Any) -> None:
@@ -93,34 +89,3 @@ def finetune(output: Output, recipe: str | None, **given: Any) -> None:
     summary = {"accuracy": progress.epochs[-1].accuracy, "classes": examples.classes, "notes": examples.notes}
     output.write("summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
     print(f"Accuracy on held-out pictures: {progress.epochs[-1].accuracy:.3f}")
-
-
-def train_detector(output: Output, recipe: str | None, **given: Any) -> None:
-    settings, steps = TeachSettings(**given), recipes.from_option(recipe).steps
-    labelled = collection.labelled(collection.read([output.source]), {}, {})
-    split = splitting.split(labelled.images, pace.plan_for(settings.quality), settings.seed)
-    stem = f"teach-{fingerprint(settings, steps, output.source, str(device.current()))}"
-    saved = max(output.state.glob(f"{stem}.*"), key=_laps_of, default=None)
-    start = training.Progress(laps=_laps_of(saved), detector=detector.load(saved)) if saved else training.Progress()
-    with tqdm(total=1, bar_format=SHARE_BAR) as bar:
-        for progress in training.teach(split, settings, steps, start):
-            bar.set_description(progress.doing, refresh=False)
-            bar.update(progress.done - bar.n)
-            checkpoint = output.state / f"{stem}.{progress.laps}"
-            if progress.detector and progress.laps < pace.plan_for(settings.quality).laps and not checkpoint.exists():
-                with output.scratch() as folder:
-                    progress.detector.save(folder / checkpoint.name).replace(checkpoint)
-    assert progress.detector
-    with output.scratch() as folder:
-        output.keep(progress.detector.save(folder / "detector.safetensors"))
-    for checkpoint in output.state.glob(f"{stem}.*"):
-        checkpoint.unlink()
-    summary = scoring.summary(split, progress.scores, labelled.notes)
-    output.write("summary.json", json.dumps(summary, indent=2, ensure_ascii=False))
-    output.tell(summary["notes"])
-    if summary["ap50"] is not None:
-        print(f"AP50 on held-out pictures: {summary['ap50']:.3f}")
-
-
-def _laps_of(checkpoint: Path) -> int:
-    return int(checkpoint.suffix[1:])

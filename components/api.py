@@ -47,8 +47,9 @@ from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
 from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import Pace, memory, transfer
-from pipelines.teach import collection, scoring, splitting
+from pipelines.teach import collection, exporting, scoring, splitting
 from pipelines.teach import pace as teaching_pace
+from pipelines.teach.detector import TaughtDetector
 from pipelines.teach.settings import TeachSettings
 from pipelines.teach.training import teach
 
@@ -192,6 +193,13 @@ def train_detector(archive: Upload, recipe: str, **given: Any) -> Stream:
     yield 1, (scoring.summary(split, progress.scores, labelled.notes), str(model))
 
 
+def export_onnx(weights: TaughtDetector | None) -> str:
+    """A model from /train_detector as one ONNX file, with its backbone, its threshold and NMS."""
+    if weights is None:
+        raise LabError("No detector was given; add a model file from /train_detector.")
+    return str(apart.always(exporting.save_onnx, weights, files.new_folder() / "detector.onnx"))
+
+
 def generate(**given: Any) -> str:
     """A PNG grid of 64x64 samples from the shipped DCGAN."""
     settings, path = SpriteSettings(**given), files.new_folder() / "sprites.png"
@@ -232,6 +240,7 @@ def build() -> None:
         _publish(evaluate, "job", parameters.EVALUATE, [gr.JSON()])
         _publish(train_detector, "job", parameters.TRAIN_DETECTOR | recipe, [gr.JSON(), gr.File()])
         _publish(export_detections, "model", parameters.EXPORT_DETECTIONS, [gr.File()])
+        _publish(export_onnx, "export", parameters.EXPORT_ONNX, [gr.File()])
         _publish(export_masks, "model", parameters.EXPORT_MASKS, [gr.File()])
 
 

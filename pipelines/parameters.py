@@ -51,4 +51,5 @@ EXPORT_MASKS = SEGMENT | {
 FINETUNE: Parameters = {"archive": File("Class folders"), "seed": SEED, **TuneSettings.specs(), "recipe": RECIPE}
 CLASSIFY = IMAGE | {"weights": File("A classifier that you fine-tuned, in place of ImageNet's", required=False)}
 TRAIN_DETECTOR: Parameters = {"archive": File("Pictures and labels"), **TeachSettings.specs(), "recipe": RECIPE}
+EXPORT_ONNX: Parameters = {"weights": replace(detect.WEIGHTS, label="A detector that you taught", required=True)}
 LABELS: Parameters = {"archive": File("Labels"), "format": FORMAT, "size": SIZE, "masks": MASK_FORM}

@@ -179,7 +179,7 @@ def test_a_detector_is_taught_over_an_interruption_and_then_detects(cells, tmp_p
         for stem in (image.file[:-4] for image in cells[0][:5]):
             example.extract(f"JPEGImages/{stem}.jpg", folder), example.extract(f"Annotations/{stem}.xml", folder)
     monkeypatch.setattr(pace, "plan_for", lambda _: Plan(4, 1, 40, 2, 0))
-    with patch.object(training.scoring, "score", side_effect=[training.Scores(), KeyboardInterrupt]):
+    with patch.object(training.HeldOut, "score", side_effect=[training.Scores(), KeyboardInterrupt]):
         assert run("train-detector", folder, out) == 130
     with patch.object(training.learner, "untaught", None):
         assert run("train-detector", folder, out) == 0

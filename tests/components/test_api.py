@@ -18,6 +18,7 @@ PARAMETERS = {
     "/anchors": "image sizes ratios x y preset",
     "/detect": "image model score iou method per_class prompts tiles weights",
     "/train_detector": "archive seed quality",
+    "/export_onnx": "weights",
     "/stylize": "content style content_weight style_weight size seed",
     "/segment": "image model",
     "/classify": "image weights",
@@ -43,6 +44,7 @@ def test_the_endpoints_and_their_parameters(client):
         assert [each["parameter_name"] for each in parameters][: len(wanted.split())] == wanted.split()
         assert {each["parameter_name"] for each in parameters if not each["parameter_has_default"]} <= {
             "image",
+            "weights",
             "content",
             "style",
             "archive",
