@@ -704,7 +704,7 @@ export interface UploadNode {
   edits: Record<string, any>;
   needs: string | null;
   folder: boolean;
-  takes_drops: boolean;
+  drops: "all" | "sets" | null;
   most_pictures: number | null;
 }
 

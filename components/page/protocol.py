@@ -11,6 +11,8 @@ Lane = Literal["light", "model", "export", "job"]
 Values = dict[str, Any]  # settings, by name
 # When a query is asked: once the jobs that it uses have ended, now and then while they run too, or only for a report.
 Asked = Literal["at the end", "meanwhile", "in report"]
+# The drops that an upload takes: those that are not one picture, or all of them while it is in view.
+Drops = Literal["sets", "all"]
 When = dict[str, list[str | bool]]  # it holds while each of these settings has one of its values
 
 
@@ -96,7 +98,7 @@ class UploadNode(Tagged):
     edits: Values  # that are made when they go to a command
     needs: str | None  # a text setting that must be filled in first
     folder: bool  # whether it asks for one
-    takes_drops: bool  # all of them while it is in view, and otherwise those that are not one picture
+    drops: Drops | None
     most_pictures: int | None
 
 

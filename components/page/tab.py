@@ -150,7 +150,7 @@ class Tab:
         edits: p.Values | None = None,
         needs: str | None = None,
         folder: bool = False,
-        takes_drops: bool = False,
+        drops: p.Drops | None = None,
         most_pictures: int | None = None,
     ) -> None:
         """The files go to a command, or to a handler that checks them and says which settings they change."""
@@ -158,7 +158,7 @@ class Tab:
         if not isinstance(target, Command):
             _add(self.uploads, name, target)
         node = p.UploadNode(
-            name, label, self._when(when), many, command, edits or {}, needs, folder, takes_drops, most_pictures
+            name, label, self._when(when), many, command, edits or {}, needs, folder, drops, most_pictures
         )
         self._open[-1].append(node)
 

@@ -91,7 +91,7 @@ def declare(tab: Tab) -> None:
     tab.control("added", Token("Class", [], list[Upload]), classes, model, estimates)
     tab.control("renamed", labels.RENAMED, classes, model, estimates)
     tab.control("left_out", specs.Data("Pictures left out", [], list[str]), classes, model, estimates)
-    tab.upload("archive", "Upload a zip of class folders", _receive_archive)
+    tab.upload("archive", "Upload a zip of class folders", _receive_archive, drops="sets")
     tab.control("depth", tune["depth"], model, estimates, widget="menu")
     tab.control("epochs", tune["epochs"], model, estimates)
     with tab.row():

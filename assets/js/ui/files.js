@@ -31,13 +31,14 @@ export function acceptDropsAndPastes(session) {
   const destination = () => {
     const { workspace } = session;
     const uploads = nodesIn(workspace.info(workspace.tab).panel).filter((node) => node.kind === "UploadNode");
-    const node = uploads.find(({ takes_drops }) => takes_drops);
-    return { tab: workspace.tab, node, isInView: node && holds(node.when, workspace.settings(workspace.tab)) };
+    const takers = uploads.filter(({ drops }) => drops);
+    const inView = takers.find(({ when }) => holds(when, workspace.settings(workspace.tab)));
+    return { tab: workspace.tab, node: inView ?? takers.at(0), takesAll: inView?.drops === "all" };
   };
   /** @type {(files: File[], to: ReturnType<typeof destination>) => unknown} */
-  const use = (files, { tab, node, isInView }) => {
+  const use = (files, { tab, node, takesAll }) => {
     if (!files.length) return session.notify({ tab, kind: "error", text: "That folder has no files in it." });
-    const isSet = isInView || files.length > 1 || NO_PICTURE.test(files[0].name);
+    const isSet = takesAll || files.length > 1 || NO_PICTURE.test(files[0].name);
     return node && isSet ? session.transfers.upload(tab, node, files) : session.addPicture(files[0]);
   };
   document.addEventListener("paste", ({ clipboardData }) => {
@@ -46,7 +47,7 @@ export function acceptDropsAndPastes(session) {
   document.addEventListener("dragover", (event) => {
     if (!event.dataTransfer?.types.includes("Files")) return;
     event.preventDefault();
-    dataset.drop = destination().isInView ? "Drop a zip, a folder or files" : "Drop your photo";
+    dataset.drop = destination().takesAll ? "Drop a zip, a folder or files" : "Drop your photo";
     classList.add("lab-dropping");
   });
   document.addEventListener("dragleave", (event) => event.relatedTarget || classList.remove("lab-dropping"));
