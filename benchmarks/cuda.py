@@ -36,6 +36,8 @@ from pipelines.style import losses
 from pipelines.style.descent import Descent
 from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import Frame, transfer
+from pipelines.teach import collection, pace, splitting, training, views
+from pipelines.teach.settings import Plan, TeachSettings
 
 PHOTO = open_picture(models.ASSETS / "photos/horses.jpg")
 PAINTING = open_picture(models.ASSETS / "styles/starry_night.jpg")
@@ -55,7 +57,7 @@ def pretrained_or_random(repo: str, prefix: str = "") -> dict[str, Tensor]:
         return network.state_dict()
     if repo == detr.REPO and not prefix:
         return detr.Transformer().state_dict()
-    network = torchvision.models.resnet50()
+    network = torchvision.models.get_model("resnet18" if "resnet18" in repo else "resnet50")
     for name, weight in network.named_parameters():
         if name.endswith("bn3.weight"):
             nn.init.constant_(weight, 0.2)  # keeps the activations of a trained network's size
@@ -103,6 +105,16 @@ def tuned_chances() -> Tensor:
     return torch.as_tensor(list(fine_tune(examples, TuneSettings(epochs=3, rate=0.002)))[-1].probabilities)
 
 
+def taught_scores() -> Tensor:
+    """With the last stage and a second look, on a few of the example's pictures."""
+    plan = Plan(4, 2, 20, 1, 4, trains_last_stage=True)
+    images = collection.labelled(collection.read([models.ASSETS / "blood-cells.zip"]), {}, {}).images
+    with patch.object(pace, "plan_for", lambda _: plan), patch.multiple(training, CONFUSED=0, LEAST_LOOK_GAIN=-1):
+        *_, last = training.teach(split := splitting.split(images, plan, 0), TeachSettings())
+    assert last.detector
+    return last.detector.detect([views.opened(split.held_out[0], tiled=False)])[0].scores
+
+
 @torch.inference_mode()
 def object_masks() -> Tensor:
     objects.mask_logits(PHOTO.rgb(), PHOTO.size, HORSES)  # timed too, but in bf16 it also averages a mirrored pass
@@ -135,15 +147,13 @@ CHECKS = {
     ),
     "FCN-8s": Check(lambda: comparison._fcn_probabilities(PHOTO.rgb())),
     "Fine-tune": Check(tuned_chances),
+    "Teaching, a GPU's plan": Check(taught_scores, 0.2),
 }
 
 
 def compare(name: str, check: Check, target: str) -> bool:
     device.choose("cpu")
-    with (
-        patch.object(device, "precision", lambda: torch.float32),
-        patch.object(detr, "SLOW_SHORT_SIDE", detr.SHORT_SIDE),
-    ):
+    with patch.object(device, "precision", lambda: torch.float32):
         expected = torch.as_tensor(check.run()).double()
     device.choose(target)
     check.run()

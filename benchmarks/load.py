@@ -19,6 +19,7 @@ from pipelines.networks.models import ASSETS
 BROWSERS, CLIENTS, THINKING = 4, 16, (4, 16)
 SLOW_SECONDS = 120  # a job on the page that takes longer is named
 PAINTING, CLASSES = ASSETS / "styles/harvest.jpg", ASSETS / "emoji-classes.zip"
+CELLS = ASSETS / "blood-cells.zip"
 
 
 def own_picture(app: App, number: int, chance: random.Random) -> tuple[Path, tuple[int, int]]:
@@ -36,8 +37,8 @@ def through_the_api(app: App, number: int, end: float) -> Counter[str]:
         path, size = own_picture(app, number, chance)
         call = partial(client.predict, handle_file(path))
         action = chance.choices(
-            ["augment", "anchors", "detect", "segment", "classify", "generate", "junk", "stylize", "finetune"],
-            [3, 3, 3, 2, 1, 1, 1, 1, 0.3],
+            ["augment", "anchors", "detect", "segment", "classify", "generate", "junk", "stylize", "finetune", "teach"],
+            [3, 3, 3, 2, 1, 1, 1, 1, 0.2, 0.1],
         )[0]
         right = True
         if action == "augment":
@@ -57,6 +58,9 @@ def through_the_api(app: App, number: int, end: float) -> Counter[str]:
                 right = not client.predict(handle_file(junk), api_name="/detect")
             except AppError as error:
                 right = "not a readable" in str(error)
+        elif action == "teach":
+            report, _ = client.predict(handle_file(CELLS), number, "quick", api_name="/train_detector")
+            right = report["ap50"] > 0.5
         else:
             files = (path, PAINTING) if action == "stylize" else (CLASSES,)
             job = client.submit(
