@@ -25,7 +25,18 @@ from pipelines.labels.record import Annotation
 from pipelines.networks import models
 from pipelines.networks.models import ASSETS
 from pipelines.segment import objects
-from pipelines.teach import anchors, collection, detector, exporting, features, pace, splitting, training, views
+from pipelines.teach import (
+    anchors,
+    collection,
+    detector,
+    exporting,
+    features,
+    pace,
+    splitting,
+    suggesting,
+    training,
+    views,
+)
 from pipelines.teach.settings import PLANS, Plan, TeachSettings
 
 QUICK = PLANS["quick"]
@@ -260,6 +271,11 @@ def test_each_listed_picture_has_a_key_of_its_own(zipped, blotches):
     files = {f"{n}.png": blotches(0) for n in range(3)} | {f"{n}.txt": "0 0.5 0.5 0.5 0.5" for n in range(2)}
     keys = collection.read([zipped(files)]).keys
     assert list(keys) == [0, 1] and keys[0] != keys[1]
+
+
+def test_a_name_suggests_one_box_for_each_object(dog, horses):
+    assert suggesting.by_name(dog, "dog, teapot").labels == ["dog"]
+    assert 4 <= len(suggesting.by_name(horses, "horse")) <= 6
 
 
 def test_anchors_are_fitted_only_if_that_helps():

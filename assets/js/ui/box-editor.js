@@ -1,5 +1,5 @@
 // Drag on a picture to draw a box, drag a box's name to move it, and press its cross to delete it.
-// Where boxes can be selected, a click does that. The selected one moves by its inside, and is resized by its corners.
+// Where a click selects a box, they have no crosses, and the selected one moves by its inside and resizes by its corners.
 import { h, put } from "./dom.js";
 import { hit, rect } from "./figure.js";
 
@@ -108,7 +108,7 @@ export function boxEditor(figure, save, { label: newLabel = () => "drawn", selec
       },
       label,
     ),
-    (!select || index === selected) &&
+    !select &&
       h(
         "button",
         {

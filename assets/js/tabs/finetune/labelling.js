@@ -71,6 +71,7 @@ export class LabellingView {
     view.editor?.show(boxes, colour, this.#selected);
     view.editor?.suggest(suggested);
     const buttons = [
+      boxes[this.#selected] && action("Delete box", () => this.#remove()),
       suggested.length > 0 && action("Accept all", () => this.#accept(suggested)),
       !labels.of(photo) && action("Nothing here", () => this.#markEmpty()),
     ];
@@ -173,6 +174,10 @@ export class LabellingView {
       this.#save([...(this.#now?.boxes ?? []), ...accepted.map(({ box, label }) => ({ box, label }))]);
   }
 
+  #remove() {
+    if (this.#now?.boxes[this.#selected]) this.#save(this.#now.boxes.toSpliced(this.#selected, 1));
+  }
+
   #markEmpty() {
     if (this.#now && !this.#now.boxes.length) this.#save([], this.#now.photo, true);
   }
@@ -192,14 +197,13 @@ export class LabellingView {
     );
     const isShortcut = event.altKey || ((event.ctrlKey || event.metaKey) && key !== "z");
     if (!now?.element.checkVisibility() || isTaken || isShortcut || document.querySelector("dialog[open]")) return;
-    const remove = () => now.boxes[this.#selected] && this.#save(now.boxes.toSpliced(this.#selected, 1));
     const name = now.labels.classes[CLASS_KEYS.indexOf(key)];
     /** @type {Record<string, () => unknown>} */
     const actions = {
       arrowleft: () => this.#turn(-1),
       arrowright: () => this.#turn(1),
-      delete: remove,
-      backspace: remove,
+      delete: () => this.#remove(),
+      backspace: () => this.#remove(),
       escape: () => this.#redraw(-1),
       a: () => this.#accept(now.suggested),
       e: () => this.#markEmpty(),
