@@ -29,7 +29,7 @@ REPORT_SECONDS = 0.6
 ALMOST_DONE = 0.999  # only the last report says 1
 CONFUSED = 0.04  # from this share of wrongly named objects on, a second look is tried
 LEAST_LOOK_GAIN = 0.01  # in AP50, which must repay its time on every picture
-LOOK_RATE, MOST_CROPS = 2e-3, 3000
+LOOK_RATE, MOST_CROPS = 2e-3, 2000
 LOSS_POINTS = 80  # over a run
 
 
@@ -103,8 +103,13 @@ class _Laps:
         self._progress = replace(self._progress, doing=doing, done=done)
         return self._progress
 
-    def _fill_pool(self, pool: int) -> Iterator[Progress]:
+    def _empty_pool(self) -> None:
+        """Its features lie scattered among freed activations, which the allocator would otherwise keep."""
         self._examples = []
+        host.current.return_freed_memory()
+
+    def _fill_pool(self, pool: int) -> Iterator[Progress]:
+        self._empty_pool()
         for image, numbers in self._run.pools[pool]:
             for view in self._run.variants_of(image, numbers):
                 self._examples.append(Example(features.of_view(view.image), view.boxes, self._run.classes(view)))
@@ -125,9 +130,10 @@ class _Laps:
 
     def _look_twice(self, draws: torch.Generator) -> Iterator[Progress]:
         """Only if the classes are confused, and it is kept only if it helps."""
-        before, steps, self._examples = self._progress.scores, self._run.plan.second_look, []
+        before, steps = self._progress.scores, self._run.plan.second_look
         if before.ap50 is None or before.confused < CONFUSED:
             return
+        self._empty_pool()
         doing, crops, classes = "Learning to tell the classes apart", [], torch.zeros(0, dtype=torch.long)
         for image in self._run.split.training:
             (view,) = self._run.variants_of(image, range(1))
