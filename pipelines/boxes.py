@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+Box = tuple[float, float, float, float]
+
 
 @dataclass(frozen=True)
 class Detections:

@@ -64,9 +64,12 @@ def is_gpu() -> bool:
 def precision() -> torch.dtype:
     """bfloat16 where the hardware multiplies it natively. Emulated, it is slower than float32."""
     if is_gpu():
-        native = torch.cuda.get_device_capability(current())[0] >= 8
-    else:
-        native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
+        return torch.bfloat16 if torch.cuda.get_device_capability(current())[0] >= 8 else torch.float32
+    return cpu_precision()
+
+
+def cpu_precision() -> torch.dtype:
+    native = torch.backends.cpu.get_cpu_capability() == "AVX512" and torch.cpu._is_avx512_bf16_supported()
     return torch.bfloat16 if native else torch.float32
 
 
@@ -79,6 +82,11 @@ def frozen(network: Network, dtype: torch.dtype | None = None) -> Network:
     """Ready a trained network for inference: on the device, in its precision, channels last."""
     network.eval().requires_grad_(False).to(current(), dtype or precision())
     return network.to(memory_format=torch.channels_last)
+
+
+def frozen_on_cpu(network: Network) -> Network:
+    """As `frozen`, for a network that is small enough to need no GPU."""
+    return network.eval().requires_grad_(False).to(cpu_precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def place(pictures: Tensor) -> Tensor:

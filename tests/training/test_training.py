@@ -1,4 +1,5 @@
 import importlib
+import random
 import sys
 
 import numpy as np
@@ -8,7 +9,9 @@ from PIL import Image
 
 from pipelines.boxes import Detections
 from pipelines.labels.record import Annotation, LabelledImage
+from pipelines.matting.network import Matter
 from pipelines.networks import models
+from training import composites, matting
 from training.metrics import average_precision
 from training.ssd import in_windows
 from training.windows import Pictures
@@ -47,6 +50,20 @@ def test_each_command_trains_resumes_and_writes_what_the_app_loads(name, data, t
     assert about["steps"] == "2"
     assert {key: w.shape for key, w in weights.items()} == {key: w.shape for key, w in shipped.items()}
     assert all(w.isfinite().all() for w in weights.values())
+
+
+def test_a_composite_is_its_colours_where_it_is_opaque(blotches):
+    instances, photos = np.zeros((200, 200), np.uint8), [blotches(seed, (200, 200)) for seed in range(2)]
+    instances[60:140, 60:140] = 1
+    random.seed(0)
+    batch = composites.batch(torch.stack(list(composites.edges(photos[0], instances, photos, 12))), photos, 12)
+    error = (batch.pixels - batch.colours).abs().mean(1, keepdim=True)[batch.is_composite > 0]
+    alpha = batch.alpha[batch.is_composite > 0]
+    assert error[alpha == 1].mean() < 0.03 < 0.1 < error[alpha == 0].mean()
+    assert ((batch.mask > 0) == (batch.alpha > 0.5)).float().mean() > 0.85
+    assert (
+        matting.loss_of(models.shipped(Matter(), "matting"), batch).sum() < matting.loss_of(Matter(), batch).sum() / 2
+    )
 
 
 def test_a_window_moves_boxes_as_it_moves_masks(data):

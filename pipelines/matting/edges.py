@@ -1,0 +1,193 @@
+"""A mask's matte at the working size, and from that at any other."""
+
+import math
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from PIL import Image, ImageChops
+from scipy import ndimage
+from torch import Tensor
+from torch.nn import functional as F
+
+from pipelines import classes
+from pipelines.boxes import Box
+from pipelines.images import tensors
+from pipelines.matting import network
+from pipelines.matting.surroundings import blurred, coarse, fine, spread
+from pipelines.networks import gpu_calls
+
+FUR_REACH, CRISP_REACH = 0.025, 0.004  # of the side: the farthest from the mask's edge that anything changes
+SMALL_SIDE = 700
+FURRY = {
+    "person",
+    "pedestrian",
+    "bicyclist",
+    "bird",
+    "cat",
+    "dog",
+    "horse",
+    "sheep",
+    "cow",
+    "bear",
+    "zebra",
+    "giraffe",
+    "teddy bear",
+    "potted plant",
+    "tree",
+}
+SOLID_PIXELS = 12
+CONTEXT = 32  # more pixels that the network sees
+TILE = 256
+FAINT = 0.03  # an alpha this near to clear or opaque is so
+ROWS_AT_ONCE = 512
+
+Window = tuple[int, int, int, int]
+
+
+@dataclass(frozen=True)
+class Matte:
+    """Over all of the working picture."""
+
+    photo: Image.Image
+    alpha: Image.Image
+    colours: Image.Image  # the object's own, which are the photo's where it is opaque or clear
+
+
+def may_have_fur(labels: Collection[str]) -> bool:
+    """Unless those that are known are all hard things, beside which a highlight or a scratch would pass for a hair."""
+    known = set(labels) & {*classes.COCO, *classes.STREET}
+    return not known or not known.isdisjoint(FURRY)
+
+
+def matte(photo: Image.Image, logits: np.ndarray, furry: bool = True) -> Matte:
+    """Of a mask that spans the photo, as bytes on any grid. From 128 up is the object."""
+    if max(photo.size) >= SMALL_SIDE:
+        return _matte(photo, logits, furry)
+    # There the mask is nearly as fine as the photo, and the network would wear thin parts away.
+    doubled = _matte(photo.resize((2 * photo.width, 2 * photo.height), Image.Resampling.LANCZOS), logits, furry)
+    *channels, alpha = Image.merge("RGBA", (*doubled.colours.split(), doubled.alpha)).reduce(2).split()
+    is_soft = alpha.point(lambda value: 255 * (0 < value < 255))
+    return Matte(photo, alpha, Image.composite(Image.merge("RGB", channels), photo, is_soft))
+
+
+def _matte(photo: Image.Image, logits: np.ndarray, furry: bool) -> Matte:
+    """The network sees only the tiles that hold some of the edge."""
+    mask = np.asarray(Image.fromarray(logits).resize(photo.size, Image.Resampling.BICUBIC)) >= 128
+    rough = Image.fromarray(mask * np.uint8(255))
+    alpha, colours = rough.copy(), photo.copy()
+    span = 2 * math.ceil((FUR_REACH if furry else CRISP_REACH) * max(photo.size)) + 1
+    near = Image.fromarray(ndimage.maximum_filter(mask, span) != ndimage.minimum_filter(mask, span))
+    for window in _tiles(near):
+        own_alpha, own_colours = _unmixed(photo, rough, window, furry)
+        alpha.paste(own_alpha, window, near.crop(window))
+        colours.paste(own_colours, window, near.crop(window))
+    return Matte(photo, _attached(alpha), colours)
+
+
+def _attached(alpha: Image.Image) -> Image.Image:
+    """Without the faint marks that touch nothing solid: they are the background's own."""
+    values = np.asarray(alpha)
+    patches, count = ndimage.label(values, np.ones((3, 3)))
+    is_solid = np.bincount(patches[values > 250], minlength=count + 1) >= min(SOLID_PIXELS, values.size / 4)
+    return Image.fromarray(values * is_solid[patches])
+
+
+def _tiles(near: Image.Image) -> list[Window]:
+    found = []
+    for top in range(0, near.height, TILE):
+        for left in range(0, near.width, TILE):
+            if bounds := near.crop((left, top, left + TILE, top + TILE)).getbbox():
+                found.append((left + bounds[0], top + bounds[1], left + bounds[2], top + bounds[3]))
+    return found
+
+
+@gpu_calls.on_cpu
+@torch.inference_mode()
+def _unmixed(photo: Image.Image, mask: Image.Image, window: Window, furry: bool) -> tuple[Image.Image, Image.Image]:
+    left, top = (max(0, (start - CONTEXT) // network.MULTIPLE * network.MULTIPLE) for start in window[:2])
+    seen = left, top, min(photo.width, window[2] + CONTEXT), min(photo.height, window[3] + CONTEXT)
+    both = tensors.as_bytes(Image.merge("RGBA", (*photo.crop(seen).split(), mask.crop(seen))))[None] / 255
+    both = F.pad(both, (0, -both.shape[3] % 32, 0, -both.shape[2] % 32), mode="replicate")  # few shapes, so few kernels
+    alpha, colours = network.matter()(*both.split([3, 1], 1))
+    alpha = ((alpha - FAINT) / (1 - 2 * FAINT)).clamp(0, 1)
+    # Light from the background gets a little way into fur, even where none of it shows through.
+    purity = alpha.minimum(blurred(alpha, 2) + 1e-4) if furry else alpha
+    alpha = torch.where(purity < 1, alpha.clamp(max=254 / 255), alpha)
+    colours = torch.where((alpha > 0) & (alpha < 1), _steadied(colours, alpha, purity), both[:, :3])
+    inner = window[0] - left, window[1] - top, window[2] - left, window[3] - top
+    *channels, own_alpha = tensors.as_image(torch.cat([colours, alpha], 1)[0]).crop(inner).split()
+    return own_alpha, Image.merge("RGB", channels)
+
+
+def _steadied(colours: Tensor, alpha: Tensor, purity: Tensor) -> Tensor:
+    """A faint pixel says little of its own colour. It takes its neighbours' light, and the hue of the solid ones."""
+    near = spread(colours, alpha**2, 1, 2).lerp(colours, alpha**2)
+    is_solid = (alpha == 1).float()
+    solid = coarse(is_solid)
+    inner = fine(spread(coarse(colours * is_solid) / (solid + 1e-6), solid**4, 1, 4), colours)
+    hue = inner * (near.mean(1, keepdim=True) + 0.02) / (inner.mean(1, keepdim=True) + 0.02)
+    has_solid = fine(blurred(solid**4, 4), colours) > 0.01
+    return near.lerp(hue, has_solid * (1 - purity**8))
+
+
+def cut_out(found: Matte, pixels: Image.Image, box: Box) -> Image.Image:
+    """As RGBA. `pixels` shows `box` of the working picture, in as much detail as is wanted."""
+    if pixels.size == (box[2] - box[0], box[3] - box[1]):
+        cut = Image.merge("RGBA", (*found.colours.crop(box).split(), found.alpha.crop(box)))
+    else:
+        cut = _enlarged(found, pixels.convert("RGBA"), box)
+    if pixels.mode == "RGBA":  # where the file is not opaque, it has been cut out already
+        own = pixels.getchannel("A")
+        alpha = ImageChops.darker(cut.getchannel("A"), own)
+        cut.paste(pixels, mask=own.point(lambda value: 255 * (value < 255)))
+        cut.putalpha(alpha)
+    return cut
+
+
+@gpu_calls.on_cpu
+@torch.inference_mode()
+def _enlarged(found: Matte, cut: Image.Image, box: Box) -> Image.Image:
+    """Along the edge, the detail that the working size lacked goes to the alpha as far as it lies along the line from
+    the background's colour to the object's. Only those pixels are looked at."""
+    alpha = np.asarray(found.alpha)
+    lowest = ndimage.minimum_filter(alpha, 3)
+    is_edge = (ndimage.maximum_filter(alpha, 3) > 0) & (lowest < 255)
+    kinds = Image.fromarray(np.where(is_edge, np.uint8(1), lowest)).resize(cut.size, Image.Resampling.NEAREST, box)
+    cut.putalpha(kinds)
+    if not (window := Image.fromarray(is_edge).getbbox()):
+        return cut
+    fields = _fields(found, window)
+    scale = np.subtract(box[2:], box[:2]) / cut.size
+    for top in range(0, cut.height, ROWS_AT_ONCE):
+        strip = np.array(cut.crop((0, top, cut.width, min(cut.height, top + ROWS_AT_ONCE))))
+        rows, columns = np.nonzero(strip[..., 3] == 1)
+        places = box[:2] + (np.stack([columns, rows + top], 1) + 0.5) * scale
+        grid = torch.from_numpy(2 * (places - window[:2]) / np.subtract(window[2:], window[:2]) - 1).float()
+        sampled = F.grid_sample(fields, grid[None, None], padding_mode="border", align_corners=False)[0, :, 0]
+        strip[rows, columns] = _detailed(torch.from_numpy(strip[rows, columns, :3]).T / 255, sampled).T.numpy()
+        cut.paste(Image.fromarray(strip), (0, top))
+    return cut
+
+
+def _fields(found: Matte, window: Window) -> Tensor:
+    """(1, 10, H, W): the photo, the object's colours, the alpha, and the object's colour less the background's."""
+    photo, colours = (tensors.as_bytes(each.crop(window))[None] / 255 for each in (found.photo, found.colours))
+    alpha = torch.from_numpy(np.array(found.alpha.crop(window)))[None, None] / 255
+    inside, outside = (
+        spread(coarse(each * weights) / (coarse(weights) + 1e-6), coarse(weights), 1, 6)
+        for each, weights in ((colours, alpha), (photo, (1 - alpha) ** 4))
+    )
+    return torch.cat([photo, colours, alpha, fine(inside - outside, photo)], 1)
+
+
+def _detailed(pixels: Tensor, fields: Tensor) -> Tensor:
+    """(3, N) pixels and their (10, N) `_fields` → (4, N) bytes."""
+    photo, colours, alpha, contrast = fields.split([3, 3, 1, 3])
+    detail = pixels - photo
+    gain = (detail * contrast).sum(0) / (contrast.square().sum(0) + 0.01)
+    sharp = (alpha + gain * (10 * alpha.minimum(1 - alpha)).clamp(max=1)).clamp(0, 1)
+    colours = colours + sharp * (detail - (sharp - alpha) * contrast)
+    colours = pixels.lerp(colours, (network.CLEARING * (1 - sharp)).clamp(max=1))
+    return (255 * torch.cat([colours, sharp]).clamp(0, 1)).round().byte()
