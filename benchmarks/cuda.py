@@ -117,8 +117,8 @@ def taught_scores() -> Tensor:
 
 @torch.inference_mode()
 def object_masks() -> Tensor:
-    objects.mask_logits(PHOTO.rgb(), PHOTO.size, HORSES)  # timed too, but in bf16 it also averages a mirrored pass
-    pixels, hints = objects.inputs(PHOTO.rgb(), PHOTO.size, HORSES)
+    objects.mask_logits(PHOTO.rgb(), PHOTO.size, HORSES[:1])  # timed too, but in bf16 it also averages a mirrored pass
+    pixels, hints = objects.inputs(PHOTO.rgb(), PHOTO.size, HORSES[:1])
     return deconvnet.for_objects()(device.place(pixels), hints)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from pipelines.classes import STREET, VOC, VOC_SPELLINGS, VOID
 from pipelines.images.pictures import read_label_map
@@ -65,6 +66,17 @@ def coco_instances(sample: Sample) -> np.ndarray:
         if each.mask:
             instances[masks.to_pixels(each.mask, sample.labels.size)] = index + 1
     return instances
+
+
+def coco_as_voc(sample: Sample) -> tuple[np.ndarray, tuple[Annotation, ...]]:
+    """As `voc_instances`, of the objects of VOC's classes. Their crowds are void."""
+    assert sample.labels.size
+    known = [each for each in sample.labels.annotations if each.name in VOC and each.mask]
+    labels = replace(sample.labels, annotations=known)
+    instances = coco_instances(Sample(sample.path, labels))
+    for crowd in (each for each in known if each not in labels.objects and each.mask):
+        instances[masks.to_pixels(crowd.mask, sample.labels.size) & (instances == 0)] = VOID  # type: ignore[arg-type]
+    return instances, tuple(labels.objects)
 
 
 def camvid(folder: Path, split: str) -> list[tuple[Path, np.ndarray]]:

@@ -2,7 +2,7 @@
 
 import argparse
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from statistics import mean
 
@@ -14,9 +14,10 @@ from pipelines.detect.detectors import candidates
 from pipelines.detect.settings import DetectSettings
 from pipelines.detect.suppression import survivors
 from pipelines.images.pictures import open_picture
+from pipelines.labels.record import Annotation
 from pipelines.networks import models
 from pipelines.segment import comparison, label_maps, objects, scoring, street
-from pipelines.segment.merging import Masks
+from pipelines.segment.settings import SegmentSettings
 from training import datasets
 from training.metrics import average_precision
 
@@ -26,38 +27,42 @@ def report(title: str, per_class: dict[str, float]) -> None:
     print("  " + ", ".join(f"{name} {100 * value:.1f}" for name, value in per_class.items()))
 
 
-def own_masks(masks: Masks) -> list[np.ndarray]:
-    """Each proposal's mask before any merging."""
-    planes = []
-    for where, logits in masks.pasted(masks.size):
-        planes.append(np.zeros(masks.size[::-1], bool))
-        planes[-1][where] = np.asarray(logits) >= 128
-    return planes
-
-
 def mask_ious(found: list[np.ndarray], truth: np.ndarray) -> list[float]:
     """Mask i against instance i + 1, leaving out void pixels."""
     scored = truth != classes.VOID
-    return [(mask & (truth == n)).sum() / ((mask | (truth == n)) & scored).sum() for n, mask in enumerate(found, 1)]
+    return [
+        (mask & (truth == n)).sum() / max(1, ((mask | (truth == n)) & scored).sum()) for n, mask in enumerate(found, 1)
+    ]
 
 
 def score_objects(voc: Path) -> None:
-    """mIoU end to end beside FCN-8s and the ensemble, and mask IoU from true boxes, on Segmentation val."""
+    """On Segmentation val."""
+    samples = datasets.voc(voc, "Segmentation", "val")
+    _score_masks((sample.path, *datasets.voc_instances(sample)) for sample in samples)
+
+
+def score_objects_on_coco(coco: Path) -> None:
+    """On the VOC classes of its val split, on which nothing was tuned."""
+    _score_masks((sample.path, *datasets.coco_as_voc(sample)) for sample in datasets.coco(coco, "val"))
+
+
+def _score_masks(samples: Iterable[tuple[Path, np.ndarray, Sequence[Annotation]]]) -> None:
+    """mIoU end to end beside FCN-8s and the ensemble, and mask IoU from true boxes, after merging."""
     counts: dict[str, np.ndarray] = {}
-    ious: dict[str, list[float]] = {"with its class": [], "alone": []}
-    for sample in datasets.voc(voc, "Segmentation", "val"):
-        picture, (instances, things) = open_picture(sample.path), datasets.voc_instances(sample)
+    ious: dict[str, list[float]] = {"with their classes": [], "alone": []}
+    for path, instances, things in samples:
+        picture, as_class = open_picture(path), np.full(256, classes.VOID)
+        as_class[: len(things) + 1] = [0, *(classes.VOC.index(thing.name) + 1 for thing in things)]
         for name, masks in comparison.compare(picture, objects.segment(picture)).items():
             found = scoring.as_voc(masks, masks.instances())
-            counts[name] = counts.get(name, 0) + scoring.confusion(datasets.voc_classes(sample), found)
+            counts[name] = counts.get(name, 0) + scoring.confusion(as_class[instances], found)
         for name, rows in zip(ious, ([[*t.box, t.name] for t in things], [list(t.box) for t in things]), strict=True):
-            ious[name] += mask_ious(
-                own_masks(objects.segment(picture, boxes=json.dumps(rows), detector=False)), instances
-            )
+            merged = objects.segment(picture, SegmentSettings(boxes=json.dumps(rows), detector=False)).instances()
+            ious[name] += mask_ious([merged == number for number in range(1, len(things) + 1)], instances)
     for name, total in counts.items():
         report(f"{name} mIoU", scoring.class_iou(total, label_maps.VOC_NAMES))
     for name, values in ious.items():
-        print(f"Mask IoU from the true box {name}: {100 * mean(values):.1f} over {len(values)} objects")
+        print(f"Mask IoU from the true boxes {name}: {100 * mean(values):.1f} over {len(values)} objects")
 
 
 def score_street(camvid: Path) -> None:
@@ -105,6 +110,7 @@ def score_dcgan(_: Path | None) -> None:
 
 SCORERS: dict[str, Callable[[Path], None]] = {
     "objects": score_objects,
+    "objects-coco": score_objects_on_coco,
     "street": score_street,
     "ssd": lambda voc: score_detector(voc, "ssd"),
     "detr": lambda voc: score_detector(voc, "detr"),
@@ -115,7 +121,7 @@ SCORERS: dict[str, Callable[[Path], None]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", choices=SCORERS)
-    parser.add_argument("data", type=Path, nargs="?", help="the VOC or CamVid folder; dcgan needs none")
+    parser.add_argument("data", type=Path, nargs="?", help="the VOC, COCO or CamVid folder; dcgan needs none")
     parser.add_argument("--weights", type=Path, default=models.WEIGHTS, help="a folder laid out like assets/weights")
     options = parser.parse_args()
     if options.model != "dcgan" and not options.data:

@@ -10,10 +10,8 @@ from PIL import Image
 from components.page.protocol import PictureInfo
 from components.server import store
 from pipelines import classes
-from pipelines.boxes import Detections
+from pipelines.boxes import Box, Detections
 from pipelines.images import drawing, pictures
-
-Box = tuple[float, float, float, float]
 
 
 class Shape(Struct):

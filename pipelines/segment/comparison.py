@@ -47,4 +47,4 @@ def _as_masks(planes: dict[str, torch.Tensor], picture: Picture) -> Masks:
     kept = [index for index, name in enumerate(planes) if name != "background" and lead[index].max() > 0]
     names = [list(planes)[index] for index in kept]
     whole = Detections.of([[0, 0, *picture.size]] * len(kept), names)
-    return Masks(picture.size, whole, whole.boxes, as_bytes(lead[kept]), classes.numbers(names))
+    return Masks(picture.size, whole, whole.boxes, list(as_bytes(lead[kept])), classes.numbers(names))

@@ -1,13 +1,12 @@
 """Masks as files, at the picture's full size."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageChops, ImageFilter
+from PIL import Image
 
 from pipelines import classes
 from pipelines.boxes import Detections
@@ -17,6 +16,7 @@ from pipelines.images.pictures import Picture
 from pipelines.labels import writing
 from pipelines.labels.detections import as_annotations, model_labelled
 from pipelines.labels.record import LabelledImage
+from pipelines.matting import edges, files
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.merging import Masks
 from pipelines.segment.settings import OverlayStyle
@@ -53,10 +53,7 @@ def export(
         overlay = drawing.with_masks(picture.rgb(None), instances, colours, look.opacity, look.outlines)
         overlay.save(path := folder / "overlay.png", compress_level=1)
         return path
-    found, renumbered = _objects(masks, hidden)
-    if not found:
-        raise LabError("There is no object to cut out; draw a box around one.")
-    return archives.bundle(folder / "cut-outs.zip", _cutouts(picture, renumbered, found))
+    return archives.bundle(folder / "cut-outs.zip", files.numbered(_cut_outs(picture, masks, hidden)))
 
 
 def labelled(picture: Picture, masks: Masks, hidden: Collection[str]) -> LabelledImage:
@@ -82,13 +79,14 @@ def _only(instances: Image.Image, number: int) -> Image.Image:
     return instances.point([255 * (value == number) for value in range(256)])
 
 
-def _cutouts(picture: Picture, instances: Image.Image, found: Detections) -> Iterator[tuple[str, bytes]]:
-    image = picture.with_alpha(None)
-    for number, (box, label) in enumerate(zip(found.boxes.int().tolist(), found.labels, strict=True), 1):
-        cutout = image.crop(box).convert("RGBA")
-        feathered = _only(instances.crop(box), number).filter(
-            ImageFilter.GaussianBlur(max(0.6, max(cutout.size) / 1200))
-        )
-        cutout.putalpha(ImageChops.multiply(feathered, cutout.getchannel("A")))
-        name = re.sub(r"\W+", "-", label)
-        yield f"{number:02}-{name}.png", drawing.encoded(cutout)
+def _cut_outs(picture: Picture, masks: Masks, hidden: Collection[str]) -> Iterator[tuple[str, Image.Image]]:
+    """Each object whole, with matted edges."""
+    photo = picture.rgb()
+    wholes = ((label, masks.whole(index, photo.size)) for index, label in enumerate(masks.proposals.labels))
+    shown = [(label, mask) for label, mask in wholes if label not in hidden and mask.max() >= 128]
+    if not shown:
+        raise LabError("There is no object to cut out; draw a box around one.")
+    full = picture.with_alpha(None)
+    return (
+        (label, files.cropped(edges.matte(photo, mask, edges.may_have_fur([label])), full)[0]) for label, mask in shown
+    )

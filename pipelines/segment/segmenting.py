@@ -7,6 +7,4 @@ from pipelines.segment.settings import SegmentSettings
 
 
 def segment(picture: Picture, settings: SegmentSettings) -> Masks:
-    if settings.model == "street":
-        return street.segment(picture)
-    return objects.segment(picture, settings.prompts, settings.boxes, settings.detector, settings.weights)
+    return street.segment(picture) if settings.model == "street" else objects.segment(picture, settings)

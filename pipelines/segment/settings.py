@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from pipelines.detect.settings import WEIGHTS
+from pipelines.detect.settings import DETECTORS, WEIGHTS
 from pipelines.settings import Choice, Number, Settings, Switch, Text, setting
 
 if TYPE_CHECKING:
@@ -19,6 +19,8 @@ class SegmentSettings(Settings):
     boxes: str = setting(Text("Drawn boxes", "[]", 20_000))
     detector: bool = setting(Switch("Use the detector's proposals", True))
     weights: "TaughtDetector | None" = setting(WEIGHTS)
+    score: float = setting(Number("Least score for a name", DETECTORS["owlvit"].default_score, 0.01, 1, 0.01))
+    removed: str = setting(Text("Boxes of found objects to leave out", "[]", 20_000))
 
 
 @dataclass(frozen=True)

@@ -21,14 +21,17 @@ PIXELS, LONGEST_SIDE = 480 * 360, 1024  # CamVid's frames set the scale that the
 
 
 @remembered(
-    50 * limits.MB, lambda masks: masks.logits.nbytes, lambda picture: (picture, device.current()), portable=True
+    50 * limits.MB,
+    lambda masks: sum(each.nbytes for each in masks.logits),
+    lambda picture: (picture, device.current()),
+    portable=True,
 )
 def segment(picture: Picture) -> Masks:
     """Each class is one mask over the whole picture, scored 1, so that the merge is an argmax."""
     deconvnet.for_streets()
     whole = Detections.of([[0, 0, *picture.size]] * len(STREET), STREET)
     numbers = {name: number for number, name in enumerate(STREET)}
-    return Masks(picture.size, whole, whole.boxes, _logits(picture.rgb()), numbers, background=False)
+    return Masks(picture.size, whole, whole.boxes, list(_logits(picture.rgb())), numbers, background=False)
 
 
 def scene(image: Image.Image) -> Tensor:

@@ -15,7 +15,7 @@ from pipelines.networks import models, vgg
 from pipelines.segment import comparison, deconvnet, exports, inside, label_maps, objects, scoring, street
 from pipelines.segment.fcn import Fcn8s
 from pipelines.segment.merging import Masks, as_bytes
-from pipelines.segment.settings import FORMATS, OverlayStyle
+from pipelines.segment.settings import FORMATS, OverlayStyle, SegmentSettings
 
 
 def parameters(module):
@@ -52,18 +52,18 @@ def test_unpooling_returns_each_maximum_to_its_place():
 
 def test_shipped_weights_are_small_and_half_precision():
     paths = sorted(models.WEIGHTS.glob("*.safetensors"))
-    assert [path.stem for path in paths] == ["dcgan", "fcn", "objects", "ssd", "street"]
+    assert [path.stem for path in paths] == ["dcgan", "fcn", "matting", "objects", "ssd", "street"]
     for path in paths:
         weights, about = models.read_weights(path)
         assert (path.stat().st_size < 10e6, about["version"], path.with_suffix(".md").exists()) == (True, "1", True)
         assert all(w.dtype == torch.float16 and w.isfinite().all() for w in weights.values() if w.is_floating_point())
 
 
-@pytest.mark.parametrize(("scores", "winner"), [([1.0, 1.0], 2), ([1.0, 0.5], 1)])
-def test_merging_by_the_maximum(scores, winner):
-    found = Detections.of([[0, 0, 2, 1], [1, 0, 3, 1], [3, 0, 4, 1]], ["a", "b", "c"], [*scores, 1.0])
+@pytest.mark.parametrize(("ranks", "winner"), [([0, 0, 9], 2), ([0, -2.5, 9], 1)])
+def test_merging_by_the_highest_claim(ranks, winner):
+    found = Detections.of([[0, 0, 2, 1], [1, 0, 3, 1], [3, 0, 4, 1]], ["a", "b", "c"])
     logits = as_bytes(torch.tensor([1.0, 3.0, -1.0]).view(3, 1, 1).expand(3, 4, 4))
-    assert Masks((5, 1), found, found.boxes, logits, {}).instances().tolist() == [[1, winner, 2, 0, 0]]
+    assert Masks((5, 1), found, found.boxes, logits, {}, ranks).instances().tolist() == [[1, winner, 2, 0, 0]]
 
 
 def test_the_dog_is_cut_out(dog):
@@ -79,9 +79,9 @@ def test_the_dog_is_cut_out(dog):
 
 def test_other_proposals(horses, saved):
     assert objects.segment(horses).proposals.labels == ["horse"] * 5
-    drawn = objects.segment(horses, boxes="[[255, 455, 490, 592]]", detector=False)
+    drawn = objects.segment(horses, SegmentSettings(boxes="[[255, 455, 490, 592]]", detector=False))
     assert drawn.labels(drawn.instances())[[545, 100], [390, 100]].tolist() == [91, 0]
-    assert set(objects.segment(horses, prompts="pony").proposals.labels) == {"pony"}
+    assert set(objects.segment(horses, SegmentSettings(prompts="pony")).proposals.labels) == {"pony"}
     for size in ((200, 150), (1, 1)):
         blank = open_picture(saved(Image.new("RGB", size, "grey"), f"{size}.png"))
         assert not objects.segment(blank).instances().any()

@@ -25,6 +25,7 @@ from pipelines.labels.record import Annotation
 from pipelines.networks import models
 from pipelines.networks.models import ASSETS
 from pipelines.segment import objects
+from pipelines.segment.settings import SegmentSettings
 from pipelines.teach import (
     anchors,
     collection,
@@ -94,7 +95,7 @@ def test_the_file_opens_to_the_same_boxes_with_their_anchors_and_masks(run, cell
     assert settings.weights == taught and settings.score == taught.about.score
     with opened(cells[1][0].picture) as picture:
         found = detectors.detect(picture, settings)
-        masks = objects.segment(picture, taught=taught)
+        masks = objects.segment(picture, SegmentSettings(weights=taught))
     origins = detectors.origins(found, picture.size, settings)
     moved = boxes.decode_offsets(
         *(torch.tensor([getattr(each, part) for each in origins]) for part in ("anchor", "offsets"))
