@@ -2,10 +2,12 @@
 
 from typing import Any
 
+from pipelines.cutout import sam
 from pipelines.detect.settings import DETECTORS
 from pipelines.errors import LabError
 from pipelines.finetune import backbones
 from pipelines.gan import sprites
+from pipelines.matting.network import matter
 from pipelines.networks import vgg
 from pipelines.networks.models import Model
 from pipelines.segment import deconvnet, fcn
@@ -24,7 +26,7 @@ DEFAULT: Models = (
 )  # fmt: skip
 ON_DEMAND: Models = (
     deconvnet.for_streets, fcn.head, backbones.MODELS["resnet18"], *_of_detectors(preloaded=False), vgg.vgg19,
-    *TaughtDetector.MODELS,
+    *TaughtDetector.MODELS, sam.network, matter,
 )  # fmt: skip
 
 
