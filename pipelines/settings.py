@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -68,6 +69,13 @@ class Text:
     def check(self, value: object) -> str:
         if not isinstance(value, str) or len(value) > self.longest:
             raise LabError(f"{self.label} must be text of at most {self.longest:,} characters.")
+        return value
+
+
+class Colour(Text):
+    def check(self, value: object) -> str:
+        if not isinstance(value, str) or not re.fullmatch(r"#[0-9a-fA-F]{6}", value):
+            raise LabError(f"{self.label} must be written as #rrggbb, not {quote(value)}.")
         return value
 
 

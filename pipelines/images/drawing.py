@@ -75,6 +75,6 @@ def heat(values: np.ndarray) -> Image.Image:
 
 
 def encoded(image: Image.Image, kind: str = "PNG", quality: int = 90) -> bytes:
-    """A PNG or JPEG file's bytes, quickly."""
-    image.save(stream := io.BytesIO(), kind, **({"compress_level": 1} if kind == "PNG" else {"quality": quality}))
+    """A PNG, JPEG or WebP file's bytes, quickly. Each format takes the options that it knows."""
+    image.save(stream := io.BytesIO(), kind, compress_level=1, quality=quality, method=0)
     return stream.getvalue()
