@@ -24,6 +24,7 @@ _LABEL_PNGS = replace(parameters.MASK_FILE, default="labels")  # as /segment giv
 COMMANDS = {
     "detect": Command("find objects, and write detections.json", PICTURES, parameters.EXPORT_DETECTIONS),
     "segment": Command("write each picture's masks", PICTURES, parameters.EXPORT_MASKS | {"format": _LABEL_PNGS}),
+    "cutout": Command("cut each picture's main subject out, as a PNG", PICTURES, parameters.CUTOUT),
     "classify": Command("write each picture's five likeliest classes", PICTURES, parameters.CLASSIFY),
     "stylize": Command("paint each picture in a painting's style", PICTURES, parameters.STYLIZE),
     "augment": Command("write seeded samples of each picture", PICTURES, parameters.AUGMENT),

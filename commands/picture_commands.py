@@ -13,6 +13,8 @@ from commands.output import Output
 from pipelines import classes
 from pipelines.augment import exports as augment_exports
 from pipelines.augment import recipes
+from pipelines.cutout import cutting
+from pipelines.cutout.settings import Backdrop
 from pipelines.detect import detectors, owlvit
 from pipelines.detect import exports as detect_exports
 from pipelines.detect.settings import DetectSettings
@@ -26,6 +28,7 @@ from pipelines.labels.record import LabelledImage
 from pipelines.segment import exports as segment_exports
 from pipelines.segment import segmenting
 from pipelines.segment.settings import OverlayStyle, SegmentSettings
+from pipelines.style import regions
 from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
 from pipelines.style.settings import StyleSettings
@@ -82,6 +85,19 @@ def segment(output: Output, format: str, masks: str, **given: Any) -> None:
             output.keep(writing.save(dataset, "coco", folder, "masks", masks))
 
 
+def cutout(output: Output, boxes: str, points: str, format: str, edges: str, refine: bool, **given: Any) -> None:
+    backdrop, members = Backdrop(**given), _pictures(output)
+    if refine and (fault := cutting.why_not_sam()):
+        output.tell([f"{fault} DeconvNet's masks are used."])
+        refine = False
+
+    def work(picture: Picture, folder: Path) -> tuple[None, Files]:
+        path = cutting.save(cutting.of_prompts(picture, boxes, points, refine, edges), backdrop, format, folder)
+        return None, {path.suffix: path}
+
+    list(each_picture(output, members, (boxes, points, format, edges, refine, backdrop), NoneType, work))
+
+
 def classify(output: Output, weights: Path | None) -> None:
     members, model = _pictures(output), classifier.load(weights) if weights else classifier.imagenet()
 
@@ -94,17 +110,20 @@ def classify(output: Output, weights: Path | None) -> None:
     output.write("classes.csv", table.spreadsheet(["file", "rank", "label", "probability"], rows))
 
 
-def stylize(output: Output, style: Path, second_style: Path | None, size: int | None, **given: Any) -> None:
+def stylize(
+    output: Output, style: Path, second_style: Path | None, size: int | None, boxes: str, points: str, **given: Any
+) -> None:
     settings = StyleSettings(size=int(size_spec().check(size or size_spec().default)), **given)
     members, paintings = _pictures(output), [open_picture(path) for path in (style, second_style) if path]
     NETWORKS[settings.network]()
 
     def work(photo: Picture, folder: Path) -> tuple[None, Files]:
-        for frame in transfer(photo, paintings, settings):
+        own = regions.with_prompts(settings, photo, boxes, points)
+        for frame in transfer(photo, paintings, own):
             painted = frame.image
-        return None, {".png": Finish(photo, settings).save(painted, folder / "stylised.png")}
+        return None, {".png": Finish(photo, own).save(painted, folder / "stylised.png")}
 
-    list(each_picture(output, members, (settings, style, second_style), NoneType, work))
+    list(each_picture(output, members, (settings, style, second_style, boxes, points), NoneType, work))
 
 
 def augment(output: Output, recipe: str | None, **given: Any) -> None:

@@ -20,6 +20,9 @@ from pipelines import classes, parameters
 from pipelines.anchors.settings import AnchorSettings, at_pixel, pixel
 from pipelines.augment import exports as augment_exports
 from pipelines.augment import recipes
+from pipelines.cutout import cutting
+from pipelines.cutout.settings import BOXES, EDGES, POINTS, REFINE, Backdrop
+from pipelines.cutout.settings import FORMAT as CUTOUT_FILE
 from pipelines.detect import detectors
 from pipelines.detect import exports as detect_exports
 from pipelines.detect.settings import DetectSettings
@@ -43,6 +46,7 @@ from pipelines.segment import segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import OverlayStyle, SegmentSettings
 from pipelines.settings import File, Number, Spec, Switch, Text
+from pipelines.style import regions
 from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
 from pipelines.style.settings import StyleSettings
@@ -111,9 +115,10 @@ def evaluate(archive: Upload, predictions: Upload, **given: Any) -> Stream:
     yield 1, Figures(evaluating.evaluate(findings, settings, chosen), settings).summary()
 
 
-def stylize(content: Upload, style: Upload, second_style: Upload, **given: Any) -> Stream:
+def stylize(content: Upload, style: Upload, second_style: Upload, boxes: str, points: str, **given: Any) -> Stream:
     """Streams JPEG previews, and last a PNG that carries its settings."""
-    settings, photo, folder = StyleSettings(**given), _picture(content), files.new_folder()
+    photo, folder = _picture(content), files.new_folder()
+    settings = regions.with_prompts(StyleSettings(**given), photo, BOXES.check(boxes), POINTS.check(points))
     paintings = [_picture(style), *([_picture(second_style)] if second_style else [])]
     finish, numbers = Finish(photo, settings), itertools.count()
 
@@ -147,6 +152,15 @@ def export_masks(image: Upload, format: str, masks: str, **given: Any) -> str:
     kind, form = parameters.MASK_FILE.check(format), MASK_FORM.check(masks)
     found = segmenting.segment(picture, settings)
     return str(segment_exports.export(picture, found, look, (), kind, files.new_folder(), form))
+
+
+def cutout(image: Upload, boxes: str, points: str, format: str, edges: str, refine: bool, **given: Any) -> str:
+    """One RGBA PNG of the picture's size. With no boxes or points, it holds the main subject."""
+    kind, backdrop = CUTOUT_FILE.check(format), Backdrop(**given)
+    chosen = cutting.of_prompts(
+        _picture(image), BOXES.check(boxes), POINTS.check(points), REFINE.check(refine), EDGES.check(edges)
+    )
+    return str(cutting.save(chosen, backdrop, kind, files.new_folder()))
 
 
 def classify(image: Upload, weights: Upload) -> dict[str, float]:
@@ -242,6 +256,7 @@ def build() -> None:
         _publish(export_detections, "model", parameters.EXPORT_DETECTIONS, [gr.File()])
         _publish(export_onnx, "export", parameters.EXPORT_ONNX, [gr.File()])
         _publish(export_masks, "model", parameters.EXPORT_MASKS, [gr.File()])
+        _publish(cutout, "model", parameters.CUTOUT, [gr.File()])
 
 
 def _publish(function: Callable[..., Any], lane: Lane, specs: Parameters, outputs: list[Any]) -> None:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from pipelines.augment.settings import GallerySettings
+from pipelines.cutout import settings as cutout
 from pipelines.detect import settings as detect
 from pipelines.finetune.settings import TuneSettings
 from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
@@ -24,6 +25,7 @@ IMAGE: Parameters = {"image": File("Picture")}
 RECIPE = unset(Text("A saved recipe, or a list of steps", "", 100_000))
 DETECTIONS_FILE, MASK_FILE = Choice("Format", "coco", detect.FORMATS), Choice("Format", "coco", segment.FORMATS)
 _DETECTOR: Parameters = {**detect.DetectSettings.specs(), "score": unset(detect.SCORE)}
+_PROMPTS: Parameters = {"boxes": cutout.BOXES, "points": cutout.POINTS}
 
 AUGMENT = IMAGE | {"recipe": RECIPE} | {name: unset(spec) for name, spec in GallerySettings.specs().items()}
 DETECT = IMAGE | _DETECTOR
@@ -37,10 +39,11 @@ EVALUATE: Parameters = {
 STYLIZE: Parameters = {
     "content": File("Photo"),
     "style": File("Painting"),
-    **{name: spec for name, spec in StyleSettings.specs().items() if name != "weights"},
+    **{name: spec for name, spec in StyleSettings.specs().items() if not isinstance(spec, File)},
     "size": unset(StyleSettings.specs()["size"]),
     "second_style": File("Second painting", required=False),
     "weights": detect.WEIGHTS,
+    **_PROMPTS,
 }
 SEGMENT = IMAGE | segment.SegmentSettings.specs()
 EXPORT_MASKS = SEGMENT | {
@@ -48,6 +51,11 @@ EXPORT_MASKS = SEGMENT | {
     "masks": MASK_FORM,
     **segment.OverlayStyle.specs(),
 }
+CUTOUT: Parameters = (
+    IMAGE
+    | _PROMPTS
+    | {"format": cutout.FORMAT, **cutout.Backdrop.specs(), "edges": cutout.EDGES, "refine": cutout.REFINE}
+)
 FINETUNE: Parameters = {"archive": File("Class folders"), "seed": SEED, **TuneSettings.specs(), "recipe": RECIPE}
 CLASSIFY = IMAGE | {"weights": File("A classifier that you fine-tuned, in place of ImageNet's", required=False)}
 TRAIN_DETECTOR: Parameters = {"archive": File("Pictures and labels"), **TeachSettings.specs(), "recipe": RECIPE}

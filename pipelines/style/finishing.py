@@ -4,16 +4,13 @@ import functools
 import json
 from pathlib import Path
 
-import numpy as np
-from PIL import Image, ImageFilter, ImageOps
+from PIL import Image, ImageOps
 from PIL.PngImagePlugin import PngInfo
 
 from pipelines import limits
-from pipelines.errors import LabError
 from pipelines.images import pictures
 from pipelines.images.pictures import Picture
-from pipelines.segment import objects
-from pipelines.style import colours
+from pipelines.style import colours, regions
 from pipelines.style.settings import StyleSettings
 
 SETTINGS_KEY, FORMAT_VERSION = "visionlab-style", 1
@@ -35,10 +32,8 @@ class Finish:
         """Made on first use, by when a run has had the masks made in its own GPU call."""
         if self.settings.region == "all":
             return None
-        found = objects.segment(self._content, taught=self.settings.weights).instances(self.photo.size) > 0
-        if not found.any():
-            raise LabError("No object was found in this picture; choose to paint everything instead.")
-        mask = Image.fromarray(found * np.uint8(255)).filter(ImageFilter.GaussianBlur(max(self.photo.size) / 500))
+        matte = regions.matte(self._content, self.settings.cutout, self.settings.weights)
+        mask = pictures.resize(matte.alpha, self.photo.size)
         return mask if self.settings.region == "objects" else ImageOps.invert(mask)
 
     def __call__(self, painted: Image.Image) -> Image.Image:

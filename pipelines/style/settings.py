@@ -5,9 +5,10 @@ from typing import TYPE_CHECKING
 
 from pipelines.detect.settings import WEIGHTS
 from pipelines.limits import STYLE_SIDE
-from pipelines.settings import SEED, Choice, Number, Settings, Switch, setting
+from pipelines.settings import SEED, Choice, File, Number, Settings, Switch, setting
 
 if TYPE_CHECKING:
+    from pipelines.cutout.cutting import Cutout
     from pipelines.teach.detector import TaughtDetector
 
 DEFAULT_SIDE = {"cpu": 512, "cuda": 1024}
@@ -29,6 +30,7 @@ class StyleSettings(Settings):
     blend: float = setting(Number("Share of the second painting", 0.5, 0, 1, 0.05))
     network: str = setting(Choice("Network", "vgg16", {"vgg16": "VGG-16", "vgg19": "VGG-19"}))
     weights: "TaughtDetector | None" = setting(WEIGHTS)  # which finds the objects for `region`
+    cutout: "Cutout | None" = setting(File("The objects for the region", required=False))  # in place of those
 
     @property
     def loss_weights(self) -> tuple[float, float, float]:

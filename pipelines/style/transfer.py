@@ -16,7 +16,7 @@ from pipelines.images import pictures, tensors
 from pipelines.images.pictures import Picture
 from pipelines.networks import device, gpu_calls, vgg
 from pipelines.segment import objects
-from pipelines.style import colours, losses
+from pipelines.style import colours, losses, regions
 from pipelines.style.descent import Descent
 from pipelines.style.planning import SHORTEST_SIDE, Stage, plan, size_spec
 from pipelines.style.settings import StyleSettings
@@ -96,7 +96,7 @@ def _paint(
 ) -> Iterator[Frame]:
     for settings in runs:
         if settings.region != "all":
-            objects.segment(content, taught=settings.weights)  # which `Finish` then finds cached
+            regions.prepare(content, settings.cutout, settings.weights)
         shares = (1 - settings.blend, settings.blend) if len(paintings) > 1 else (1.0,)
         palette = tuple((painting, share) for painting, share in zip(paintings, shares, strict=True) if share)
         yield from _optimise(content, palette, settings, plan(content.size, settings, start is not None), start)

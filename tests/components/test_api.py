@@ -27,7 +27,8 @@ PARAMETERS = {
     "/labels": "archive format size",
     "/evaluate": "archive predictions model score iou method per_class prompts tiles",
     "/export_detections": "image model score iou method per_class prompts tiles weights format",
-    "/export_masks": "image model prompts boxes detector weights format",
+    "/export_masks": "image model prompts boxes detector weights score removed format",
+    "/cutout": "image boxes points",
 }
 
 

@@ -55,6 +55,11 @@ def test_each_endpoint_makes_one_call_at_most(space, dog, painting, zipped, save
         assert Image.open(client.predict(4, api_name="/generate")).size == (128, 128)
         with pytest.raises(AppError, match="Type 1 to"):
             client.predict(photo, "owlvit", prompts=",", api_name="/detect")
+    with gpu_calls(space, 1):
+        assert Image.open(client.predict(photo, api_name="/cutout")).getpixel((520, 330))[3] == 255
+    with gpu_calls(space, 0):  # a click needs only the CPU
+        cut = client.predict(photo, points="[[520, 330, 0]]", api_name="/cutout")
+        assert Image.open(cut).getpixel((520, 330))[3] == 0
     with gpu_calls(space, 2):
         assert client.predict(photo, "street", api_name="/segment")[1]
         assert client.predict(photo, "owlvit", api_name="/detect")["detections"][0]["label"] == "dog"
