@@ -15,6 +15,7 @@ from components.page.request import Request
 from components.page.tab import Tab
 from components.server import faults, files, store
 from components.server.turns import visitor
+from components.tabs import close_ups
 from components.tabs.drawn import described, inline
 from pipelines import limits
 from pipelines.errors import LabError
@@ -78,6 +79,9 @@ class Dispatcher:
                 return _add_picture(file, owner)
             case p.Describe(token):
                 return described(token)
+            case p.CloseUp(token, part):
+                picture = store.picture(token)
+                return close_ups.of_photo(picture.path, picture.size, part)
             case p.GetStatus():
                 return status.current(self.manifest.build)
             case p.CheckTokens(tokens):

@@ -60,6 +60,7 @@ class OutputInfo(Struct):
     volatile: bool  # whether it is asked for again each time that its tab opens
     reported: bool  # whether it goes into a report
     asked: Asked
+    after: str | None  # a query whose answer it waits for, since it works on from there
 
 
 class CommandInfo(Struct):
@@ -212,6 +213,18 @@ class Describe(Tagged):
     token: str
 
 
+class Part(Struct):
+    """Of a picture, as a zoomed figure shows it."""
+
+    box: tuple[int, int, int, int]
+    scale: float  # screen pixels for each of the picture's
+
+
+class CloseUp(Tagged):
+    token: str
+    part: Part
+
+
 class CheckTokens(Tagged):
     tokens: list[str]
 
@@ -233,7 +246,7 @@ class ClearWork(Tagged):
 
 
 Queued = Query | Run | Receive | Export | AddPicture
-Direct = Call | GetStatus | Describe | CheckTokens | Recall | Stop | OpenLink | ClearWork
+Direct = Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork
 
 
 class Envelope(Struct):
@@ -316,6 +329,7 @@ ANSWERS: dict[type, Any] = {
     Call: Any,
     GetStatus: Status,
     Describe: PictureInfo,
+    CloseUp: str,
     CheckTokens: list[str],  # those that are gone
     Recall: JobState,
     Stop: None,

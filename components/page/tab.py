@@ -63,18 +63,22 @@ class Tab:
         volatile: bool = False,
         reported: bool = True,
         asked: p.Asked = "at the end",
+        after: Output | None = None,
     ) -> Output:
         """`handler` can read only the settings that outdate this output."""
         heavy = _when(heavy_when) if heavy_when else None
+        earlier = after.info.name if after else None
         info = p.OutputInfo(
-            name, False, lane, heavy, self._when(when), per_picture, _names(uses), volatile, reported, asked
+            name, False, lane, heavy, self._when(when), per_picture, _names(uses), volatile, reported, asked, earlier
         )
         return _add(self.outputs, name, Output(info, get_type_hints(handler)["return"], handler))
 
     def job(
         self, name: str, type: Any, *, when: Condition = None, per_picture: bool = True, reported: bool = True
     ) -> Output:
-        info = p.OutputInfo(name, True, "job", None, self._when(when), per_picture, [], False, reported, "at the end")
+        info = p.OutputInfo(
+            name, True, "job", None, self._when(when), per_picture, [], False, reported, "at the end", None
+        )
         return _add(self.outputs, name, Output(info, type))
 
     def command(

@@ -108,6 +108,7 @@ def build() -> Tab:
         with tab.fold("Camera", photo):
             tab.button("Start or stop the live camera", action="toggleCamera")
     tab.call("camera_frame", _camera_frame)
+    tab.call("close_up", detect_set.close_up)
     tab.call("thumbnails", detect_set.thumbnails)
     tab.call("set_picture", detect_set.as_picture)
     for kind, label in FORMATS.items():

@@ -210,6 +210,10 @@ def stills(request: Request) -> dict[str, str]:
     return set_pictures.thumbnails(evaluation.findings.pictures, (found[each].index for each in order[:STILLS]))
 
 
+def close_up(request: Request) -> str:
+    return set_pictures.close_up(inputs.read_set(inputs.set_paths(request)), request.argument)
+
+
 def thumbnails(request: Request) -> dict[str, str]:
     return set_pictures.asked_for(inputs.read_set(inputs.set_paths(request)), request.argument)
 

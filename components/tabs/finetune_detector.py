@@ -99,6 +99,7 @@ def declare(tab: Tab) -> None:
     tab.upload(
         "detector", "Open a saved detector", tab.command("open_detector", taught, _open), edits={"panel": "training"}
     )
+    tab.call("close_up", labelling.close_up)
     tab.call("thumbnails", labelling.thumbnails)
     tab.call("as_picture", labelling.as_picture)
     tab.call("colours", labelling.colours)

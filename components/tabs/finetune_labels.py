@@ -91,6 +91,10 @@ def photos(request: Request) -> Photos:
     return Photos(None if request["photos"] else store.EXAMPLE_CREDIT, understood, listed, list(summary.classes))
 
 
+def close_up(request: Request) -> str:
+    return set_pictures.close_up(pictures_of(request).pictures, request.argument)
+
+
 def thumbnails(request: Request) -> dict[str, str]:
     return set_pictures.asked_for(pictures_of(request).pictures, request.argument)
 

@@ -1,13 +1,15 @@
 """A set's pictures, at the sizes that the page asks for."""
 
+import io
 import threading
 from collections.abc import Iterable
 
 import msgspec
 from msgspec import Struct
 
-from components.page.protocol import PictureInfo
+from components.page.protocol import Part, PictureInfo
 from components.server import files, store
+from components.tabs import close_ups
 from components.tabs.drawn import described, inline
 from pipelines import limits
 from pipelines.cache import remembered
@@ -19,6 +21,7 @@ from pipelines.uploads.archives import Member
 
 THUMBNAIL_SIDE, LARGE_SIDE = 360, 1280
 AT_ONCE = 12
+NO_PICTURE = "That picture did not come with its labels; add the pictures too."
 _decoding = threading.Semaphore(2)  # since the page asks past the queue
 
 
@@ -47,10 +50,22 @@ def thumbnail(member: Member, side: int) -> str:
         return ""
 
 
+class SetPart(Part):
+    index: int
+
+
+def close_up(picture_set: PictureSet, argument: object) -> str:
+    part = msgspec.convert(argument, SetPart)
+    member = picture_set.images[part.index].picture
+    if not member:
+        raise LabError(NO_PICTURE)
+    return close_ups.of_photo(io.BytesIO(member.read(limits.PICTURE_BYTES)), pictures.header_of(member).size, part)
+
+
 def as_picture(member: Member | None, owner: str) -> PictureInfo:
     """One of a set's, made the visitor's own for the other views and tabs."""
     if not member:
-        raise LabError("That picture did not come with its labels; add the pictures too.")
+        raise LabError(NO_PICTURE)
     with _decoding:
         path = files.new_folder("kept") / archives.safe_name(member.name)
         path.write_bytes(member.read(limits.PICTURE_BYTES))

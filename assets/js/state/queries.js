@@ -42,6 +42,7 @@ export class Queries {
     for (const output of workspace.outputs(tab, picture)) {
       const slot = `${tab} ${output.name}`;
       if (output.is_job || this.asking.has(slot) || this.#faultOf(tab, output.name, picture)) continue;
+      if (output.after && this.asking.has(`${tab} ${output.after}`)) continue;
       if (output.asked === "in report" && !forReport) continue;
       const result = workspace.result(tab, output.name, picture);
       if (result && !this.#isDue(result, output, picture)) continue;

@@ -7,15 +7,14 @@ import { hit, rect } from "./figure.js";
 /** @import { Box, Child, Point } from "../types.js" */
 /** @import { Figure } from "./figure.js" */
 
-const SMALLEST_DRAG = 6; // screen pixels
-
 /**
  * @param {Figure} figure
  * @param {(boxes: DrawnBox[]) => void} save
- * @param {{ label?: () => string, select?: (index: number) => void }} options `label` names a new box.
+ * @param {{ label?: () => string, select?: (index: number) => void, click?: (at: Point) => void }} options `label`
+ *   names a new box. A click goes to `select`, or else to `click`.
  * @returns {(boxes: DrawnBox[], colour: (label: string) => string, selected?: number) => void} Shows these boxes.
  */
-export function boxEditor(figure, save, { label: newLabel = () => "drawn", select } = {}) {
+export function boxEditor(figure, save, { label: newLabel = () => "drawn", select, click } = {}) {
   const { frame, picture } = figure;
   const layer = figure.layer();
   const handles = frame.appendChild(h("div", { class: "lab-handles" }));
@@ -45,28 +44,23 @@ export function boxEditor(figure, save, { label: newLabel = () => "drawn", selec
     const from = figure.point(event);
     /** @type {DrawnBox[] | null} */
     let result = null;
-    frame.setPointerCapture(event.pointerId);
-    frame.onpointermove = (move) => {
-      if (!result && Math.hypot(move.clientX - event.clientX, move.clientY - event.clientY) < SMALLEST_DRAG / 2) return;
-      result = change(from, figure.point(move));
-      outline(result ?? boxes);
-    };
-    frame.onlostpointercapture = () => {
-      frame.onpointermove = frame.onlostpointercapture = null;
-      if (result) save(result.map(({ box, label }) => ({ box: rounded(box), label })));
-      else select?.(clicked);
-    };
+    figure.drag(event, {
+      move(to) {
+        result = change(from, to);
+        outline(result ?? boxes);
+      },
+      end(isWanted) {
+        if (!isWanted) outline(boxes);
+        else if (result) save(result.map(({ box, label }) => ({ box: rounded(box), label })));
+        else if (select) select(clicked);
+        else click?.(from);
+      },
+    });
   }
-
-  /** @type {(from: Point, to: Point) => Box | null} */
-  const spanned = ([x1, y1], [x2, y2]) =>
-    Math.min(Math.abs(x2 - x1), Math.abs(y2 - y1)) * figure.scale < SMALLEST_DRAG
-      ? null
-      : [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
 
   /** @type {(from: Point, to: Point) => DrawnBox[] | null} */
   const withNewBox = (from, to) => {
-    const box = spanned(from, to);
+    const box = figure.spanned(from, to);
     return box && [...boxes, { box, label: newLabel() }];
   };
 
@@ -80,7 +74,7 @@ export function boxEditor(figure, save, { label: newLabel = () => "drawn", selec
 
   /** @type {(index: number, fixed: Point) => (from: Point, to: Point) => DrawnBox[] | null} */
   const withResizedBox = (index, fixed) => (_, to) => {
-    const box = spanned(fixed, to);
+    const box = figure.spanned(fixed, to);
     return box && boxes.with(index, { ...boxes[index], box });
   };
 

@@ -136,6 +136,18 @@ function checkbox({ label }, { change, release }) {
   };
 }
 
+/** @type {MakeControl} */
+function colour({ label }, { change }) {
+  const input = h("input", { type: "color", "aria-label": label });
+  input.addEventListener("input", () => change(input.value));
+  return {
+    element: labelled(label, input),
+    show(value) {
+      if (input.value !== value) input.value = value;
+    },
+  };
+}
+
 /**
  * A search waits for Enter, since each one runs a network. Other text that asks the server waits for a pause.
  * @type {MakeControl}
@@ -166,6 +178,7 @@ export const CONTROLS = {
   views: choice,
   menu,
   switch: checkbox,
+  colour,
   text,
   search: text,
   lines: text,

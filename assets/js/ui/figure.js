@@ -1,12 +1,17 @@
 // A picture with a vector overlay in the picture's own pixels. The picture is never redrawn.
+import { CloseUp } from "./close-up.js";
 import { h, put, s } from "./dom.js";
+import { Zoom } from "./zoom.js";
 
+/** @import { Part } from "../protocol.js" */
+/** @import { Source } from "./close-up.js" */
 /** @import { Box, Child, Point } from "../types.js" */
 /** @import { Attributes } from "./dom.js" */
 
 /** @typedef {{ box: Box, text: string, colour: string }} Tag */
 
 const TAG_HEIGHT = 17;
+const SMALLEST_DRAG = 6; // screen pixels
 const MOST_TAGS = 80; // more could not be read, and placing them would slow a drag
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 ruler.font = "600 11px system-ui, sans-serif";
@@ -41,14 +46,30 @@ export function hit([x, y], items) {
   return items.filter((item) => depth(item) >= 0).sort((a, b) => depth(a) - depth(b))[0];
 }
 
+/** @type {((token: string, part: Part) => Promise<string>) | null} */
+let photoSource = null;
+
+/** @param {typeof photoSource} source For close-ups of the pictures that the server keeps. A report has none. */
+export function fetchCloseUpsFrom(source) {
+  photoSource = source;
+}
+
 export class Figure {
+  /** @type {(() => void)[]} Called when another part of the picture comes into view. */
+  onMove = [];
+  /** Gives up the drag that is under way. */
+  interrupt = () => {};
+
   /**
-   * @param {{ width: number, height: number, src?: string, name?: string }} picture
-   * @param {number} fill The share of the room that the picture takes, which leaves the rest for overhanging boxes.
+   * @param {{ width: number, height: number, src?: string, name?: string, token?: string }} picture
+   * @param {{ fill?: number, zooms?: boolean }} options `fill` is the share of the room that the picture takes, which
+   *   leaves the rest for overhanging boxes. A gallery's tile does not zoom, since the wheel scrolls there.
    */
-  constructor(picture, fill = 1) {
+  constructor(picture, { fill = 1, zooms = true } = {}) {
     this.picture = picture;
+    this.fill = fill;
     this.image = h("img", { src: picture.src, alt: picture.name ?? "", draggable: "false", decoding: "sync" });
+    this.photoCloseUp = new CloseUp(this);
     this.svg = s("svg", { viewBox: `0 0 ${picture.width} ${picture.height}`, preserveAspectRatio: "none" });
     this.tags = h("div", { class: "lab-tags" });
     this.tip = h("div", { class: "lab-tip", hidden: true });
@@ -59,10 +80,29 @@ export class Figure {
     this.tagged = [];
     /** Screen pixels for each of the picture's. */
     this.scale = 0;
+    const zoom = zooms ? new Zoom(this, () => this.onMove.map((listener) => listener())) : null;
     new ResizeObserver(([{ contentRect }]) => {
       this.scale = contentRect.width / picture.width;
       this.tag(this.tagged);
+      zoom?.refresh();
     }).observe(this.frame);
+    const [{ token }, source] = [picture, photoSource];
+    if (token && source) this.sharpenWith((part) => source(token, part));
+  }
+
+  /** @param {Source} source For when the picture is zoomed past the copy that the page has. */
+  sharpenWith(source) {
+    this.image.after(this.photoCloseUp.element);
+    this.photoCloseUp.use(source, () => this.image.naturalWidth / this.picture.width);
+  }
+
+  /** @returns {Part | null} Null unless it is zoomed. */
+  partInView() {
+    if (!this.element.matches(".zoomed") || !this.element.checkVisibility()) return null;
+    const { left, top, right, bottom } = this.element.getBoundingClientRect();
+    const [from, to] = [this.point({ clientX: left, clientY: top }), this.point({ clientX: right, clientY: bottom })];
+    const box = /** @type {Box} */ ([...from.map(Math.floor), ...to.map(Math.ceil)]);
+    return { box, scale: this.scale * devicePixelRatio };
   }
 
   layer() {
@@ -83,8 +123,48 @@ export class Figure {
     return `left:${(100 * x) / this.picture.width}%;top:${(100 * y) / this.picture.height}%`;
   }
 
+  /** @param {Box} box The style that makes an element of the frame cover it. */
+  areaOf([x1, y1, x2, y2]) {
+    const { width, height } = this.picture;
+    return `${this.placeOf(x1, y1)};width:${(100 * (x2 - x1)) / width}%;height:${(100 * (y2 - y1)) / height}%`;
+  }
+
+  /** @type {(path: string, point: Point) => boolean} */
+  isInside(path, [x, y]) {
+    return ruler.isPointInPath(new Path2D(path), x, y, "evenodd");
+  }
+
+  /** @type {(from: Point, to: Point) => Box | null} Null if it is too thin to have been meant. */
+  spanned([x1, y1], [x2, y2]) {
+    if (Math.min(Math.abs(x2 - x1), Math.abs(y2 - y1)) * this.scale < SMALLEST_DRAG) return null;
+    return [Math.min(x1, x2), Math.min(y1, y2), Math.max(x1, x2), Math.max(y1, y2)];
+  }
+
   /**
-   * @param {MouseEvent} event
+   * Follow a pointer that has gone down, from when it has really moved.
+   * @param {PointerEvent} event
+   * @param {{ move(to: Point): void, end(isWanted: boolean): void }} handlers It is not wanted if a second finger came.
+   */
+  drag(event, { move, end }) {
+    const { frame } = this;
+    let hasMoved = false;
+    /** @param {boolean} isWanted */
+    const finish = (isWanted) => {
+      frame.onpointermove = frame.onpointerup = frame.onpointercancel = null;
+      this.interrupt = () => {};
+      end(isWanted);
+    };
+    frame.setPointerCapture(event.pointerId);
+    frame.onpointermove = (next) => {
+      hasMoved ||= Math.hypot(next.clientX - event.clientX, next.clientY - event.clientY) >= SMALLEST_DRAG / 2;
+      if (hasMoved) move(this.point(next));
+    };
+    frame.onpointerup = () => finish(true);
+    this.interrupt = frame.onpointercancel = () => finish(false);
+  }
+
+  /**
+   * @param {{ clientX: number, clientY: number }} event
    * @returns {Point}
    */
   point({ clientX, clientY }) {

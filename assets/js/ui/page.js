@@ -2,6 +2,7 @@
 import { isDark, setDark } from "../gradio.js";
 import { repaintCharts } from "./chart.js";
 import { h, s } from "./dom.js";
+import { fetchCloseUpsFrom } from "./figure.js";
 import { tool } from "./parts.js";
 import { picturePicker } from "./pictures.js";
 import { clearWork, copyLink, saveReport } from "./sharing.js";
@@ -26,6 +27,7 @@ export class Page {
   constructor(session, storage) {
     this.session = session;
     this.pictures = picturePicker(session);
+    fetchCloseUpsFrom((token, part) => session.server.call({ kind: "CloseUp", token, part }));
     this.buttons = session.workspace.manifest.tabs.map(({ name, title }) =>
       h(
         "button",

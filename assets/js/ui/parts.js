@@ -17,6 +17,8 @@ const ICONS = {
   down: "M6 10l6 6 6-6",
   left: "M14 6l-6 6 6 6",
   right: "M10 6l6 6-6 6",
+  plus: "M12 5v14M5 12h14",
+  minus: "M5 12h14",
   close: "M6 6l12 12M18 6L6 18",
 };
 const NUMBERS = new Intl.NumberFormat("en-US", { maximumFractionDigits: 3 });

@@ -34,7 +34,7 @@ export class TabPage {
           kind: "Call",
           tab: name,
           name: String(call),
-          picture: null,
+          picture: session.workspace.picture,
           settings: session.workspace.settings(name),
           argument,
         }),

@@ -42,7 +42,7 @@ export function drawLevels(stage, picture, levels) {
  */
 function levelFigure(picture, level) {
   const { columns, rows, colour, count } = level;
-  const figure = new Figure(picture, 0.86);
+  const figure = new Figure(picture, { fill: 0.86 });
   /** @type {(column: number, row: number) => import("../../types.js").Box[]} */
   const boxesAt = (column, row) =>
     level.first_cell.map((box) =>

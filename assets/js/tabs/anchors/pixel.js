@@ -17,7 +17,7 @@ const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], Arrow
  */
 export function drawPixel(stage, picture, data) {
   const parts = stage.layout("pixel", () => {
-    const [figure, aside] = [new Figure(picture, 0.84), side()];
+    const [figure, aside] = [new Figure(picture, { fill: 0.84 }), side()];
     /** @param {Point} point */
     const choose = ([x, y]) =>
       stage.host.edit({ x: clamp(Math.floor(x), picture.width - 1), y: clamp(Math.floor(y), picture.height - 1) });

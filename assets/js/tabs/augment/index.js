@@ -38,14 +38,14 @@ export const makeTab = (stage) => ({
 });
 
 /** @param {Tile} tile */
-function tileFigure(tile, tagged = false) {
-  const figure = new Figure(tile);
+function tileFigure(tile, isLarge = false) {
+  const figure = new Figure(tile, { zooms: isLarge });
   const shapes = tile.targets.map(({ box, path, colour }) => [
     path !== "" && s("path", { d: path, fill: colour, class: "lab-mask", "fill-opacity": 0.45 }),
     rect(box, { stroke: colour, class: "lab-box thin" }),
   ]);
   put(figure.layer(), shapes);
-  if (tagged) figure.tag(tile.targets.map((target) => ({ ...target, text: target.label })));
+  if (isLarge) figure.tag(tile.targets.map((target) => ({ ...target, text: target.label })));
   return figure.element;
 }
 

@@ -83,7 +83,7 @@ export class Gallery {
 
   /** @param {ListedPicture} listed */
   tile({ index, name, width, height }) {
-    const [figure, counts] = [new Figure({ width, height }), h("span", { class: "lab-set-counts" })];
+    const [figure, counts] = [new Figure({ width, height }, { zooms: false }), h("span", { class: "lab-set-counts" })];
     showImage(figure, this.thumbnails.byIndex[index]);
     const caption = h("span", { class: "lab-set-caption" }, h("span", {}, name.split("/").at(-1)), counts);
     const onclick = () => this.#enlarge(index);
@@ -106,6 +106,7 @@ export class Gallery {
       const figure = large(body, tally, ranked[place], focus);
       showImage(figure, this.thumbnails.byIndex[own]);
       if (host.isReport) return;
+      figure.sharpenWith((part) => host.call("close_up", { ...part, index: own }));
       const sharpen = (/** @type {Record<string, string>} */ fetched) => showImage(figure, fetched[own]);
       host.call("thumbnails", { indices: [own], large: true }).then(sharpen, () => {});
     };

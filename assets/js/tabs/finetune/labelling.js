@@ -112,6 +112,7 @@ export class LabellingView {
    */
   #open(view, { photos }, photo) {
     const figure = new Figure(photo);
+    figure.sharpenWith((part) => this.stage.host.call("close_up", { ...part, index: photo.index }));
     const suggest = suggestionLayer(figure, {
       accept: (each) => this.#accept([each]),
       dismiss: (each) => {
