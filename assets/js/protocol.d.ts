@@ -20,6 +20,13 @@ export interface AtPixel {
   anchors: Array<PixelAnchor>;
 }
 
+export interface Boxed {
+  kind: "Boxed";
+  keep: boolean;
+  box: [number, number, number, number];
+  label: string;
+}
+
 export interface ButtonNode {
   kind: "ButtonNode";
   label: string;
@@ -100,6 +107,18 @@ export interface ClearWork {
   kind: "ClearWork";
 }
 
+export interface Click {
+  kind: "Click";
+  keep: boolean;
+  point: [number, number];
+}
+
+export interface CloseUp {
+  kind: "CloseUp";
+  token: string;
+  part: Part;
+}
+
 export interface Cloud {
   real: Array<Array<number>>;
   extent: number;
@@ -170,7 +189,7 @@ export interface DrawnBox {
 export interface Envelope {
   id: string;
   owner: string;
-  request: Query | Run | Receive | Export | AddPicture | Call | GetStatus | Describe | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+  request: Query | Run | Receive | Export | AddPicture | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
 }
 
 export interface Epoch {
@@ -326,6 +345,12 @@ export interface Match {
   found_as: string;
 }
 
+export interface Matted {
+  src: string;
+  box: [number, number, number, number];
+  blurred: string;
+}
+
 export interface Misjudged {
   src: string;
   truth: number;
@@ -368,6 +393,7 @@ export interface OutputInfo {
   volatile: boolean;
   reported: boolean;
   asked: "at the end" | "in report" | "meanwhile";
+  after: string | null;
 }
 
 export interface OwnClass {
@@ -409,6 +435,11 @@ export interface Parameter {
   label: string;
   default: number;
   range: Range;
+}
+
+export interface Part {
+  box: [number, number, number, number];
+  scale: number;
 }
 
 export interface Photo {
@@ -557,6 +588,13 @@ export interface Segmented {
   others: Record<string, Array<Region>>;
   layers: Array<LayerImage>;
   scores: Scores | null;
+  subject: Array<Boxed>;
+}
+
+export interface Selection {
+  paths: Array<string>;
+  with_sam: boolean;
+  why_not_sam: string;
 }
 
 export interface Setup {
@@ -605,6 +643,13 @@ export interface StopNode {
 export interface Strength {
   weight: number;
   src: string;
+}
+
+export interface Stroke {
+  kind: "Stroke";
+  keep: boolean;
+  points: Array<[number, number]>;
+  radius: number;
 }
 
 export interface Suggestions {
@@ -722,6 +767,7 @@ export interface Answers {
   Call: any;
   GetStatus: Status;
   Describe: PictureInfo;
+  CloseUp: string;
   CheckTokens: Array<string>;
   Recall: JobState;
   Stop: null;
@@ -735,7 +781,7 @@ export type Node = ControlNode | ButtonNode | StopNode | UploadNode | DownloadNo
 
 export type Queued = Query | Run | Receive | Export | AddPicture;
 
-export type Direct = Call | GetStatus | Describe | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+export type Direct = Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
 
 export interface AugmentTab {
   settings: {
@@ -820,6 +866,7 @@ export interface DetectTab {
   };
   calls: {
     camera_frame: Array<Shape> | null;
+    close_up: string;
     thumbnails: Record<string, string>;
     set_picture: PictureInfo;
   };
@@ -835,6 +882,9 @@ export interface StyleTab {
     quality: "draft" | "standard" | "fine";
     region: "all" | "objects" | "background";
     keep_colours: boolean;
+    steps: Array<Boxed | Click | Stroke> | null;
+    refine: boolean;
+    edges: "auto" | "soft" | "crisp";
     use_taught: boolean;
     taught: Taught | null;
     stroke: number;
@@ -857,15 +907,29 @@ export interface StyleTab {
 
 export interface SegmentTab {
   settings: {
-    view: "masks" | "compare" | "inside" | "score";
+    view: "masks" | "cutout" | "compare" | "inside" | "score";
+    steps: Array<Boxed | Click | Stroke> | null;
+    tool: "add" | "remove" | "brush" | "erase";
+    brush: number;
+    backdrop: "none" | "colour" | "blur";
+    colour: string;
+    ghost: boolean;
     model: "objects" | "street";
     prompts: string;
+    score: number;
+    detect_model: "detr" | "ssd" | "owlvit" | "taught" | "predictions";
+    detect_prompts: string;
+    detect_score: number;
+    taken_over: string;
     opacity: number;
     truth: string;
     numbering: "auto" | "ours" | "voc";
     boxes: Array<DrawnBox>;
+    removed: Array<[number, number, number, number]>;
     chosen: number;
     hidden: Array<string>;
+    edges: "auto" | "soft" | "crisp";
+    refine: boolean;
     detector: boolean;
     use_taught: boolean;
     taught: Taught | null;
@@ -875,8 +939,12 @@ export interface SegmentTab {
   };
   outputs: {
     masks: Segmented;
+    selection: Selection;
+    matted: Matted;
   };
-  calls: Record<never, never>;
+  calls: {
+    close_up: string;
+  };
   commands: never;
 }
 
@@ -920,6 +988,7 @@ export interface FinetuneTab {
     suggestions: Suggestions | null;
   };
   calls: {
+    close_up: string;
     thumbnails: Record<string, string>;
     as_picture: PictureInfo | null;
     colours: Record<string, string>;

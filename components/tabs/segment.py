@@ -10,19 +10,30 @@ from components.page.protocol import Changes
 from components.page.request import Request
 from components.page.tab import Tab
 from components.server import store
-from components.tabs import taught
-from components.tabs.detect import HIDDEN
-from components.tabs.drawn import Box, DrawnBox, as_rows, inline, shapes
+from components.tabs import segment_cutout, segment_inputs, taught
+from components.tabs.detect import HIDDEN, SOURCE
+from components.tabs.drawn import DrawnBox, inline, shapes
 from pipelines import classes
+from pipelines.boxes import Box
+from pipelines.cutout import subject
+from pipelines.cutout.steps import Boxed
+from pipelines.detect.settings import DetectSettings
 from pipelines.images import drawing, pictures
 from pipelines.labels.settings import MASK_FORM
 from pipelines.segment import exports, label_maps, outlines, scoring, views
 from pipelines.segment.merging import Masks
 from pipelines.segment.segmenting import segment
 from pipelines.segment.settings import FORMATS, OverlayStyle, SegmentSettings
-from pipelines.settings import Choice, Number
+from pipelines.settings import Choice, Number, Text
 
-VIEW = Choice("View", "masks", {"masks": "Masks", "compare": "Compare", "inside": "Inside", "score": "Score"})
+VIEW = Choice(
+    "View", "masks", {"masks": "Masks", "cutout": "Cut out", "compare": "Compare", "inside": "Inside", "score": "Score"}
+)
+DETECTS_SEARCH = {
+    "model": SOURCE,
+    "prompts": DetectSettings.specs()["prompts"],
+    "score": DetectSettings.specs()["score"],
+}
 
 
 class Region(Struct):
@@ -61,63 +72,70 @@ class Segmented(Struct):
     others: dict[str, list[Region]] = {}  # by the other methods' names
     layers: list[LayerImage] = []
     scores: Scores | None = None
+    subject: list[Boxed] = []
 
 
 def build() -> Tab:
     tab, own, style = Tab("segment", "Segment"), SegmentSettings.specs(), OverlayStyle.specs()
     objects: dict[str, str | bool] = {"model": "objects"}
-    scored = {"view": "score"}
+    scored, not_cut = {"view": "score"}, {"view": [view for view in VIEW.options if view != "cutout"]}
     masks = tab.query("masks", _segmented, "model")
+    cut = segment_cutout.add_outputs(tab, masks)
+    every = masks, *cut
     tab.control("view", VIEW, masks, widget="views", separates=True)
-    tab.control("model", own["model"], masks)
+    segment_cutout.add_controls(tab, *cut)
+    tab.control("model", own["model"], *every, when=not_cut)
     tab.note(
         "For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.", {"model": "street"}
     )
-    tab.control("prompts", own["prompts"], masks, when=objects, widget="search", hint="foal, hat")
+    tab.control("prompts", own["prompts"], *every, when=objects, widget="search", hint="foal, hat")
+    tab.control("score", own["score"], *every, when=objects, widget="name_score")
+    for name, spec in DETECTS_SEARCH.items():
+        tab.control(f"detect_{name}", spec, widget="none", mirror=("detect", name), private=True)
+    tab.control("taken_over", Text("Detect's words that were taken over", ""), widget="none", private=True)
     tab.note("Your taught detector proposes the objects: see Proposals.", objects | {"use_taught": True})
-    tab.control("opacity", style["opacity"])
+    tab.control("opacity", style["opacity"], when={"view": ("masks", "compare", "score")})
     tab.control("truth", specs.files("True mask"), masks, per_picture=True, when=scored)
     tab.upload("truth", "Upload a true mask (PNG of class numbers)", _receive_truth, when=scored)
     tab.control("numbering", label_maps.NUMBERING, masks, when=scored | objects)
-    tab.control("boxes", specs.Data("Drawn boxes", [], list[DrawnBox]), masks, per_picture=True, when=objects)
+    tab.control("boxes", specs.Data("Drawn boxes", [], list[DrawnBox]), *every, per_picture=True, when=objects)
+    tab.control("removed", specs.Data("Removed objects", [], list[Box]), *every, per_picture=True, when=objects)
     tab.control(
         "chosen", Number("Object", 0, 0, 255, 1), masks, per_picture=True, when={"view": "inside"}, widget="none"
     )
     tab.control("hidden", HIDDEN, per_picture=True)
+    segment_cutout.add_files(tab, *cut)
     with tab.fold("Proposals", objects):
-        tab.control("detector", own["detector"], masks, when=objects)
-        taught.add_switch(tab, "Propose with the detector that you taught", masks, when=objects)
+        tab.control("detector", own["detector"], *every, when=objects)
+        taught.add_switch(tab, "Propose with the detector that you taught", *every, when=objects)
         tab.button("Clear the drawn boxes", edits={"boxes": []})
     with tab.fold("Colours, outlines and files"):
         for name in ("colour_by", "outlines"):
-            tab.control(name, style[name])
+            tab.control(name, style[name], when=not_cut)
         tab.control("mask_form", MASK_FORM)
     for kind, label in FORMATS.items():
-        tab.download(kind, label, masks, partial(_export, kind))
+        tab.download(kind, label, masks, partial(_export, kind), not_cut)
     return tab
 
 
-def _settings(request: Request) -> SegmentSettings:
-    weights = taught.if_switched_on(request) if request["model"] == "objects" else None
-    return request.settings(SegmentSettings, boxes=as_rows(request["boxes"]), weights=weights)
-
-
 def _masks(request: Request) -> Masks:
-    return segment(request.picture, _settings(request))
+    return segment(request.picture, segment_inputs.settings(request))
 
 
 def _segmented(request: Request) -> Segmented:
     if request["view"] == "compare":
-        (_, masks), *others = views.compared(request.picture, _settings(request)).items()
+        (_, masks), *others = views.compared(request.picture, segment_inputs.settings(request)).items()
         return Segmented(_regions(masks, unmerged=True), others={name: _regions(each) for name, each in others})
     if request["view"] == "inside":
-        masks, layers = views.with_layers(request.picture, _settings(request), request["chosen"])
+        masks, layers = views.with_layers(request.picture, segment_inputs.settings(request), request["chosen"])
         shown = [
             LayerImage(each.name, each.shape, inline(each.image, "JPEG" if each.name == "input" else "PNG"))
             for each in layers
         ]
         return Segmented(_regions(masks), layers=shown)
     masks = _masks(request)
+    if request["view"] == "cutout":
+        return Segmented(_regions(masks), subject=list(subject.main_subject(masks)))
     is_scored = request["view"] == "score" and request["truth"]
     return Segmented(_regions(masks), scores=_scores(request, masks) if is_scored else None)
 

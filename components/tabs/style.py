@@ -4,6 +4,7 @@ import functools
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from msgspec import Struct
 
@@ -14,8 +15,9 @@ from components.page.specs import Token, Upload
 from components.page.tab import Tab
 from components.server import store
 from components.server.running import Needs
-from components.tabs import taught
+from components.tabs import segment_cutout, taught
 from components.tabs.drawn import inline
+from pipelines.cutout.settings import EDGES, REFINE
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
 from pipelines.networks import device
@@ -23,7 +25,6 @@ from pipelines.style.finishing import Finish
 from pipelines.style.planning import size_spec
 from pipelines.style.settings import QUALITY, StyleSettings
 from pipelines.style.transfer import Frame, Pace, memory, transfer, transfer_each
-from pipelines.teach.detector import TaughtDetector
 
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256
 
@@ -82,6 +83,11 @@ def build() -> Tab:
     with tab.fold("Strokes, colours and region"):
         for name in ("region", "keep_colours"):
             tab.control(name, specs[name], *runs, then=finish)
+        tab.note("The objects are those that you chose in Segment > Cut out, or else all that are found.", in_part)
+        for name, spec in (("steps", segment_cutout.STEPS), ("refine", REFINE), ("edges", EDGES)):
+            tab.control(
+                name, spec, *runs, when=in_part, widget="none", mirror=("segment", name), private=name == "steps"
+            )
         taught.add_switch(tab, "Find the objects with the detector that you taught", *runs, when=in_part, then=finish)
         for name in ("stroke", "smoothness"):
             tab.control(name, specs[name], *runs)
@@ -134,8 +140,13 @@ def _setup(request: Request) -> Setup:
     )
 
 
-def _taught(request: Request) -> TaughtDetector | None:
-    return None if request["region"] == "all" else taught.if_switched_on(request)
+def _objects(request: Request) -> dict[str, Any]:
+    """The settings that say which objects a region means."""
+    if request["region"] == "all":
+        return {"cutout": None, "weights": None}
+    if request["steps"]:
+        return {"cutout": segment_cutout.of_steps(request, request["steps"]), "weights": None}
+    return {"cutout": None, "weights": taught.if_switched_on(request)}
 
 
 def _step(frame: Frame, finish: Finish, paintings: list[Painting]) -> Step:
@@ -145,7 +156,7 @@ def _step(frame: Frame, finish: Finish, paintings: list[Painting]) -> Step:
 
 
 def _paint(request: Request, start: Frame | None) -> Steps:
-    settings = request.settings(StyleSettings, weights=_taught(request))
+    settings = request.settings(StyleSettings, **_objects(request))
     finish, chosen = Finish(request.picture, settings), _chosen(request)
     yield Needs(memory(request.picture.size, settings), Pace.estimate(request.picture.size, settings))
     for frame in transfer(request.picture, _paintings(request), settings, start):
@@ -172,15 +183,13 @@ def _finish(request: Request) -> Steps:
     """The same painting with other colours or in another region, which needs no new run."""
     frame = request.artefact("painted", Frame)
     settings = replace(
-        frame.settings, keep_colours=request["keep_colours"], region=request["region"], weights=_taught(request)
+        frame.settings, keep_colours=request["keep_colours"], region=request["region"], **_objects(request)
     )
     yield _step(replace(frame, settings=settings, done=1), Finish(request.picture, settings), _chosen(request))
 
 
 def _strip(request: Request) -> Steps:
-    small = request.settings(
-        StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft", weights=_taught(request)
-    )
+    small = request.settings(StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft", **_objects(request))
     runs = [replace(small, style_weight=weight) for weight in STRIP_WEIGHTS]
     finish, each_takes = Finish(request.picture, small), Pace.estimate(request.picture.size, small)
     yield Needs(memory(request.picture.size, small), each_takes and each_takes * len(runs))

@@ -1,9 +1,12 @@
 // Masks, their comparison with FCN's, the network's layers, and errors against a true mask.
+import { same } from "../../state/results.js";
 import { boxEditor } from "../../ui/box-editor.js";
 import { h, put, s } from "../../ui/dom.js";
 import { rect } from "../../ui/figure.js";
 import { card, dialog, dot, key, percent, pickChip, range, side, smallPrint, stat, table } from "../../ui/parts.js";
+import { drawCutout } from "./cutout.js";
 import { classAreas, MaskFigure, nothingFound, present } from "./masks.js";
+import { detectsWords, removalOffer, scoreSlider } from "./naming.js";
 
 /** @import { LayerImage, Segmented, SegmentTab } from "../../protocol.js" */
 /** @import { MakeTab, Shown } from "../../types.js" */
@@ -21,11 +24,16 @@ const METHOD_NOTES = ["one pass a proposal", "one pass over the whole picture", 
 
 /** @type {MakeTab<SegmentTab>} */
 export const makeTab = (stage) => ({
-  draw({ picture, settings, results: { masks: result } }) {
+  widgets: { name_score: (control) => scoreSlider(control, stage.host) },
+  adjust: (settings) =>
+    settings.view === "cutout" && settings.model !== "objects" ? { model: "objects" } : detectsWords(settings),
+
+  draw(shown) {
+    const [{ picture, settings }, result] = [shown, shown.results.masks];
     if (!result) return false;
     stage.body.style.setProperty("--opacity", String(settings.opacity));
     stage.body.style.setProperty("--outline", settings.outlines ? "1.5px" : "0");
-    const view = { masks, compare, inside, score }[result.settings.view];
+    const view = { masks, compare, inside, score, cutout: () => drawCutout(stage, shown) }[result.settings.view];
     view(stage, { picture, settings, data: result.data, made: result.settings });
     return true;
   },
@@ -36,19 +44,45 @@ function masks(stage, { picture, data, settings, made }) {
   const isStreet = made.model === "street";
   const parts = stage.layout(`masks-${made.model}`, () => {
     const figure = new MaskFigure(picture, !isStreet);
-    const showBoxes = isStreet || stage.host.isReport ? null : boxEditor(figure, (boxes) => stage.host.edit({ boxes }));
-    return { figure, showBoxes, children: figure.element };
+    const showEdits = isStreet || stage.host.isReport ? null : editor(figure, stage.host);
+    return { figure, showEdits, children: figure.element };
   });
-  if (!stage.changed("masks", data, settings.hidden, settings.colour_by, settings.boxes)) return;
+  if (!stage.changed("masks", data, settings.hidden, settings.colour_by, settings.boxes, settings.removed)) return;
   const count = present(data.regions).length;
   const noun = count === 1 ? "object" : "objects";
   parts.figure.paint(data.regions, settings);
-  parts.showBoxes?.(settings.boxes, () => "#fff");
+  parts.showEdits?.(settings);
   stage.summary(
     count ? stat(count, isStreet ? "classes" : noun, "objects") : nothingFound(made),
-    !isStreet && stage.hint("Drag a box around anything to cut it out"),
+    !isStreet && stage.hint("Drag a box around what is missing. Click a false object to remove it"),
   );
-  stage.footer(stage.legend(classAreas(data.regions), settings.hidden));
+  const removed = isStreet || stage.host.isReport ? 0 : settings.removed.length;
+  stage.footer(
+    stage.legend(classAreas(data.regions), settings.hidden),
+    removed > 0 && pickChip(`Bring back ${removed} removed`, false, () => stage.host.revise({ removed: [] })),
+  );
+}
+
+/**
+ * Drawing boxes, and removing objects that were found.
+ * @param {MaskFigure} figure
+ * @param {Stage<SegmentTab>["host"]} host
+ * @returns {(settings: SegmentTab["settings"]) => void}
+ */
+function editor(figure, host) {
+  /** @type {Pick<SegmentTab["settings"], "boxes" | "removed">} */
+  let now = { boxes: [], removed: [] };
+  const offer = removalOffer(figure, ({ box }) => {
+    const others = now.boxes.filter((drawn) => !same(drawn.box, box));
+    host.revise(others.length < now.boxes.length ? { boxes: others } : { removed: [...now.removed, box] });
+  });
+  const showBoxes = boxEditor(figure, (boxes) => host.revise({ boxes }), { click: (at) => offer(figure.at(at), at) });
+  figure.onPick = (region) => offer(region, [region.box[0], region.box[1]]);
+  return (settings) => {
+    now = settings;
+    offer();
+    showBoxes(settings.boxes, () => "#fff");
+  };
 }
 
 /** @type {View} */

@@ -1,10 +1,10 @@
 // Masks as vector outlines on the picture.
-import { h, put, s } from "../../ui/dom.js";
+import { h, put, s, set } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
 import { byLabel, percent } from "../../ui/parts.js";
 
 /** @import { Region, SegmentTab } from "../../protocol.js" */
-/** @import { Shown } from "../../types.js" */
+/** @import { Point, Shown } from "../../types.js" */
 
 /** @param {Region[]} regions */
 export const present = (regions) => regions.filter(({ area }) => area > 0);
@@ -32,6 +32,8 @@ export class MaskFigure extends Figure {
   #layer = this.layer();
   /** @type {Region[]} */
   #shown = [];
+  /** @type {((region: Region) => void) | null} With it, the keyboard reaches each mask. */
+  onPick = null;
 
   /**
    * @param {Shown["picture"]} picture
@@ -54,8 +56,16 @@ export class MaskFigure extends Figure {
     this.#shown = regions.filter(({ label }) => !hidden.includes(label));
     const paths = this.#shown.map((region) => {
       const colour = colour_by === "class" ? region.colour : region.own_colour;
-      return s("path", { d: region.path, fill: colour, stroke: colour, class: "lab-mask" });
+      const path = s("path", { d: region.path, fill: colour, stroke: colour, class: "lab-mask" });
+      if (!this.onPick || !region.path) return path;
+      const onkeyup = (/** @type {KeyboardEvent} */ { key }) => key === "Enter" && this.onPick?.(region);
+      return set(path, { tabindex: 0, role: "button", "aria-label": region.label, onkeyup });
     });
     put(this.#layer, paths);
+  }
+
+  /** @param {Point} point */
+  at(point) {
+    return this.#shown.find(({ path }) => this.isInside(path, point));
   }
 }
