@@ -9,7 +9,20 @@ from pathlib import Path
 from benchmarks.driving import serve
 from benchmarks.measuring import say
 
-PARTS = ("style", "detect", "sets", "segment", "learning", "teaching", "features", "labels", "page", "room", "load")
+PARTS = (
+    "style",
+    "detect",
+    "sets",
+    "segment",
+    "cutout",
+    "learning",
+    "teaching",
+    "features",
+    "labels",
+    "page",
+    "room",
+    "load",
+)
 AVX2 = {"ATEN_CPU_CAPABILITY": "avx2", "ONEDNN_MAX_CPU_ISA": "AVX2", "MKL_ENABLE_INSTRUCTIONS": "AVX2"}
 
 

@@ -1,26 +1,27 @@
-"""DeconvNet beside SAM ViT-B given the same boxes, the street model, and memory on a large photo."""
+"""DeconvNet beside stock SAM 2.1 tiny given the same boxes, the street model, and memory on a large photo."""
 
 import argparse
 import json
 from statistics import mean
 
-import torch
 from gradio_client import handle_file
 from PIL import Image
 
+from benchmarks import plain_sam
 from benchmarks.driving import App
 from benchmarks.measuring import say, timed
 from pipelines.images.pictures import open_picture
 from pipelines.networks.models import ASSETS
 from pipelines.segment import objects
-from training import datasets, sam
-from training.score import mask_ious, own_masks
+from pipelines.segment.settings import SegmentSettings
+from training import datasets
+from training.score import mask_ious
 
 
 def run(app: App, options: argparse.Namespace) -> None:
     client = app.client()
     ours, theirs, our_ious, their_ious = [], [], [], []
-    sam.network()
+    plain_sam.parts()
     crowded = [
         s
         for s in datasets.voc(options.data / "VOC2007", "Segmentation", "val")
@@ -32,17 +33,16 @@ def run(app: App, options: argparse.Namespace) -> None:
         ours.append(
             timed(lambda: client.predict(handle_file(sample.path), boxes=rows, detector=False, api_name="/segment"))[1]
         )
-        (masks, _), seconds = timed(
-            lambda: sam.masks(picture.rgb(), torch.tensor([thing.box for thing in things[:5]]).float())
-        )
+        masks, seconds = timed(lambda: plain_sam.masks(picture.rgb(), [thing.box for thing in things[:5]]))
         theirs.append(seconds)
-        their_ious += mask_ious(list(masks[:, 0].cpu().numpy()), instances)
-        our_ious += mask_ious(own_masks(objects.segment(picture, boxes=rows, detector=False)), instances)
+        their_ious += mask_ious(list(masks), instances)
+        merged = objects.segment(picture, SegmentSettings(boxes=rows, detector=False)).instances()
+        our_ious += mask_ious([merged == number for number in range(1, 6)], instances)
     say(
         f"Five boxes through /segment, {len(ours)} pictures", f"{mean(ours):.2f} s, mask IoU {100 * mean(our_ious):.1f}"
     )
     say(
-        "SAM ViT-B in this process",
+        "SAM 2.1 tiny in this process",
         f"{mean(theirs):.2f} s ({mean(theirs) / mean(ours):.1f} times as long), mask IoU {100 * mean(their_ious):.1f}",
     )
 
