@@ -189,7 +189,7 @@ export interface DrawnBox {
 export interface Envelope {
   id: string;
   owner: string;
-  request: Query | Run | Receive | Export | AddPicture | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+  request: Query | Run | Receive | Export | AddPicture | QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
 }
 
 export interface Epoch {
@@ -393,6 +393,7 @@ export interface OutputInfo {
   volatile: boolean;
   reported: boolean;
   asked: "at the end" | "in report" | "meanwhile";
+  quick: boolean;
   after: string | null;
 }
 
@@ -484,6 +485,17 @@ export interface Positive {
 
 export interface Query {
   kind: "Query";
+  tab: string;
+  name: string;
+  picture: string | null;
+  settings: Record<string, any>;
+  uses?: Record<string, Handle>;
+  argument?: any;
+  files?: Array<UploadedFile>;
+}
+
+export interface QuickQuery {
+  kind: "QuickQuery";
   tab: string;
   name: string;
   picture: string | null;
@@ -764,6 +776,7 @@ export interface Answers {
   Receive: Changes;
   Export: Download;
   AddPicture: PictureInfo;
+  QuickQuery: any;
   Call: any;
   GetStatus: Status;
   Describe: PictureInfo;
@@ -781,7 +794,7 @@ export type Node = ControlNode | ButtonNode | StopNode | UploadNode | DownloadNo
 
 export type Queued = Query | Run | Receive | Export | AddPicture;
 
-export type Direct = Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+export type Direct = QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
 
 export interface AugmentTab {
   settings: {

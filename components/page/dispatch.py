@@ -97,6 +97,8 @@ class Dispatcher:
 
     def _of_tab(self, message: p.OfTab, owner: str) -> Any:
         tab = self._tabs[message.tab]
+        if isinstance(message, p.QuickQuery) and not tab.outputs[message.name].info.quick:
+            raise TypeError(f"{message.name} must go through the queue.")
         readable = tab.inputs(message.name) if isinstance(message, p.Query) else list(tab.specs)
         with closing(_request(tab, message, owner, readable)) as request:
             if isinstance(message, p.Export):

@@ -60,6 +60,7 @@ class OutputInfo(Struct):
     volatile: bool  # whether it is asked for again each time that its tab opens
     reported: bool  # whether it goes into a report
     asked: Asked
+    quick: bool  # whether it skips the queue, whose polling would take longer than its answer
     after: str | None  # a query whose answer it waits for, since it works on from there
 
 
@@ -201,6 +202,10 @@ class AddPicture(Tagged):
 # What it asks past the queue
 
 
+class QuickQuery(Query):
+    pass
+
+
 class Call(OfTab):
     pass
 
@@ -246,7 +251,7 @@ class ClearWork(Tagged):
 
 
 Queued = Query | Run | Receive | Export | AddPicture
-Direct = Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork
+Direct = QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork
 
 
 class Envelope(Struct):
@@ -326,6 +331,7 @@ ANSWERS: dict[type, Any] = {
     Receive: Changes,
     Export: Download,
     AddPicture: PictureInfo,
+    QuickQuery: Any,
     Call: Any,
     GetStatus: Status,
     Describe: PictureInfo,

@@ -63,13 +63,25 @@ class Tab:
         volatile: bool = False,
         reported: bool = True,
         asked: p.Asked = "at the end",
+        quick: bool = False,
         after: Output | None = None,
     ) -> Output:
         """`handler` can read only the settings that outdate this output."""
         heavy = _when(heavy_when) if heavy_when else None
         earlier = after.info.name if after else None
         info = p.OutputInfo(
-            name, False, lane, heavy, self._when(when), per_picture, _names(uses), volatile, reported, asked, earlier
+            name,
+            False,
+            lane,
+            heavy,
+            self._when(when),
+            per_picture,
+            _names(uses),
+            volatile,
+            reported,
+            asked,
+            quick,
+            earlier,
         )
         return _add(self.outputs, name, Output(info, get_type_hints(handler)["return"], handler))
 
@@ -77,7 +89,7 @@ class Tab:
         self, name: str, type: Any, *, when: Condition = None, per_picture: bool = True, reported: bool = True
     ) -> Output:
         info = p.OutputInfo(
-            name, True, "job", None, self._when(when), per_picture, [], False, reported, "at the end", None
+            name, True, "job", None, self._when(when), per_picture, [], False, reported, "at the end", False, None
         )
         return _add(self.outputs, name, Output(info, type))
 

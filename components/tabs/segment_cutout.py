@@ -20,6 +20,7 @@ from pipelines.cutout.settings import EDGES, FORMATS, REFINE, Backdrop
 from pipelines.cutout.steps import Step
 from pipelines.images import drawing
 from pipelines.matting import edges
+from pipelines.networks import device
 from pipelines.segment import exports, segmenting
 from pipelines.segment import settings as segment
 from pipelines.settings import Choice, Number, Switch
@@ -45,7 +46,8 @@ class Matted(Struct):
 
 
 def add_outputs(tab: Tab, masks: Output) -> tuple[Output, Output]:
-    selection = tab.query("selection", _selection, "model", when=IN_VIEW, after=masks)
+    quick = not device.ZERO_GPU  # which lends a GPU only to a queued call
+    selection = tab.query("selection", _selection, "model", when=IN_VIEW, quick=quick, after=masks)
     return selection, tab.query("matted", _matted, "model", when=IN_VIEW, after=selection)
 
 

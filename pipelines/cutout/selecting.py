@@ -24,7 +24,7 @@ NEAR = 0.03  # of the picture's side: a click this near to an object is about th
 CENTRAL = 0.3  # a click on a patch's very rim means some sliver there, not that patch
 LAST_RESORT = 0.006  # of that side: the radius of the dot that a click gets if no mask agrees with it
 SEAM = 7  # cells of the grid
-SECONDS = sam.SECONDS + objects.BOX_SECONDS * limits.PROPOSALS
+SECONDS = sam.SECONDS + 2 * objects.BOX_SECONDS * limits.PROPOSALS  # each box may have a close-up too
 
 
 @dataclass(frozen=True)

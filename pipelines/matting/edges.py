@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
-from PIL import Image, ImageChops
+from PIL import Image, ImageChops, ImageFilter
 from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional as F
@@ -37,7 +37,7 @@ FURRY = {
     "potted plant",
     "tree",
 }
-SOLID_PIXELS = 12
+TINY = 0.035  # of the side
 CONTEXT = 32  # more pixels that the network sees
 TILE = 256
 FAINT = 0.03  # an alpha this near to clear or opaque is so
@@ -76,22 +76,24 @@ def _matte(photo: Image.Image, logits: np.ndarray, furry: bool) -> Matte:
     """The network sees only the tiles that hold some of the edge."""
     mask = np.asarray(Image.fromarray(logits).resize(photo.size, Image.Resampling.BICUBIC)) >= 128
     rough = Image.fromarray(mask * np.uint8(255))
-    alpha, colours = rough.copy(), photo.copy()
+    alpha, colours = rough.filter(ImageFilter.SMOOTH), photo.copy()
+    mask = _patches_with(mask, mask, (TINY * max(photo.size)) ** 2)  # the network would wear a tiny one away
     span = 2 * math.ceil((FUR_REACH if furry else CRISP_REACH) * max(photo.size)) + 1
     near = Image.fromarray(ndimage.maximum_filter(mask, span) != ndimage.minimum_filter(mask, span))
     for window in _tiles(near):
         own_alpha, own_colours = _unmixed(photo, rough, window, furry)
         alpha.paste(own_alpha, window, near.crop(window))
         colours.paste(own_colours, window, near.crop(window))
-    return Matte(photo, _attached(alpha), colours)
-
-
-def _attached(alpha: Image.Image) -> Image.Image:
-    """Without the faint marks that touch nothing solid: they are the background's own."""
+    # A faint mark that touches nothing solid is the background's own.
     values = np.asarray(alpha)
-    patches, count = ndimage.label(values, np.ones((3, 3)))
-    is_solid = np.bincount(patches[values > 250], minlength=count + 1) >= min(SOLID_PIXELS, values.size / 4)
-    return Image.fromarray(values * is_solid[patches])
+    is_attached = _patches_with(values > 0, (values > 250) | np.asarray(rough, bool), 1)
+    return Matte(photo, Image.fromarray(values * is_attached), colours)
+
+
+def _patches_with(mask: np.ndarray, marked: np.ndarray, least: float) -> np.ndarray:
+    """The mask's connected patches that hold at least so many marked pixels."""
+    patches, count = ndimage.label(mask, np.ones((3, 3)))
+    return mask & (np.bincount(patches[marked], minlength=count + 1) >= least)[patches]
 
 
 def _tiles(near: Image.Image) -> list[Window]:

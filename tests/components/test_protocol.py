@@ -59,6 +59,9 @@ def test_queued_work_cannot_skip_the_queue(caplog):
         json.loads(Dispatcher([TABS["anchors"]]).answer(message, way)) for way in (protocol.Queued, protocol.Direct)
     ]
     assert (answers[0]["value"]["count"], answers[1]["value"]) == (1024 * 768 * 5, None)
+    assert json.loads(Dispatcher([TABS["anchors"]]).answer(message.replace(b"Query", b"QuickQuery"), protocol.Direct))[
+        "fault"
+    ]
 
 
 @pytest.mark.skipif(device.is_gpu(), reason="Style's default size is the device's")

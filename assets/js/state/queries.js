@@ -128,7 +128,7 @@ export class Queries {
    * @param {OutputInfo} output
    * @param {string} onPicture
    */
-  async #ask(tab, { name, lane, heavy_when, per_picture, uses: jobs }, onPicture) {
+  async #ask(tab, { name, lane, heavy_when, per_picture, quick, uses: jobs }, onPicture) {
     const { workspace, server } = this.session;
     const settings = workspace.settings(tab, onPicture);
     const request = {
@@ -142,7 +142,9 @@ export class Queries {
     try {
       const isHeavy = heavy_when && holds(heavy_when, settings);
       const began = Date.now();
-      const data = await server.queue(isHeavy ? "model" : lane, { kind: "Query", name, ...request });
+      const data = await (quick
+        ? server.call({ kind: "QuickQuery", name, ...request })
+        : server.queue(isHeavy ? "model" : lane, { kind: "Query", name, ...request }));
       const result = { ...asked, data };
       workspace.keep(result);
       if (data) this.rested.set(result, Date.now() + this.#rest(tab, Date.now() - began));
