@@ -23,11 +23,18 @@ Kept = TypeVar("Kept")
 PHOTOS = (
     "horses", "dog", "mariachi", "street", "cat", "orchestra", "chickens", "coffee", "castle", "colosseum", "canyon",
 )  # fmt: skip
-PAINTINGS = {
+PAINTINGS = {  # the eight that differ most come first
     "starry_night": "The Starry Night",
+    "great_wave": "The Great Wave off Kanagawa",
+    "the_scream": "The Scream",
+    "composition_vii": "Composition VII",
+    "woman_with_a_hat": "Woman with a Hat",
+    "edtaonisl": "Edtaonisl",
+    "shipwreck": "The Wreck of a Transport Ship",
+    "wheat_field": "Wheat Field with Cypresses",
+    "night_cafe": "The Night Café",
     "cafe_terrace": "Café Terrace at Night",
     "church_at_auvers": "The Church at Auvers",
-    "night_cafe": "The Night Café",
     "harvest": "Harvest in Provence",
     "langlois_bridge": "The Langlois Bridge",
     "pere_tanguy": "Père Tanguy",
