@@ -15,7 +15,7 @@ CONTENT, STYLES = 20, (1, 6, 11, 18, 25)  # relu4_2, and relu1_1 to relu5_1
 
 
 @functools.cache
-def network(where: str) -> torch.nn.Module:
+def network(where: str) -> torch.nn.Sequential:
     layers = torchvision.models.vgg.make_layers(torchvision.models.vgg.cfgs["D"])
     layers.load_state_dict(models.pretrained("timm/vgg16.tv_in1k", "features."))
     return layers[: STYLES[-1] + 1].eval().requires_grad_(False).to(where)
@@ -70,3 +70,27 @@ def score(result: Image.Image, photo: Image.Image, painting: Image.Image, where:
         distances.append([float((content - wanted).norm() / wanted.norm()), float(style)])
     content_distance, style_distance = torch.tensor(distances).mean(0).tolist()
     return content_distance, style_distance
+
+
+@torch.no_grad()
+def fine_distance(result: Image.Image, painting: Image.Image) -> float:
+    """The style distance on the first three layers at 100%. The painting is never enlarged."""
+    sized = painting.resize(
+        pictures.fit(painting.size, min(max(painting.size), max(result.size))), Image.Resampling.LANCZOS
+    )
+    return float(
+        torch.stack([(a - b).norm() / b.norm() for a, b in zip(*map(_fine_grams, (result, sized)), strict=True)]).mean()
+    )
+
+
+def _fine_grams(image: Image.Image, rows: int = 512) -> list[Tensor]:
+    """Over bands, which a poster needs to fit in memory."""
+    bands = []
+    for band in tensors.as_bytes(image)[None].tensor_split(-(-image.height // rows), 2):
+        x, grams = tensors.normalise(band / 255), []
+        for index, layer in enumerate(network("cpu")[: STYLES[2] + 1].children()):
+            x = layer(x)
+            if index in STYLES:
+                grams.append(x[0].flatten(1) @ x[0].flatten(1).T / x[0, 0].numel())
+        bands.append(grams)
+    return [torch.stack(layer).mean(0) for layer in zip(*bands, strict=True)]

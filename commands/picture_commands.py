@@ -28,11 +28,11 @@ from pipelines.labels.record import LabelledImage
 from pipelines.segment import exports as segment_exports
 from pipelines.segment import segmenting
 from pipelines.segment.settings import OverlayStyle, SegmentSettings
-from pipelines.style import regions
-from pipelines.style.finishing import Finish
-from pipelines.style.planning import size_spec
+from pipelines.style import finishing, regions
+from pipelines.style.planning import poster_spec
 from pipelines.style.settings import StyleSettings
-from pipelines.style.transfer import NETWORKS, transfer
+from pipelines.style.sources import NETWORKS
+from pipelines.style.transfer import transfer
 from pipelines.uploads import archives
 from pipelines.uploads.archives import Member
 from pipelines.uploads.notes import Notes
@@ -113,7 +113,7 @@ def classify(output: Output, weights: Path | None) -> None:
 def stylize(
     output: Output, style: Path, second_style: Path | None, size: int | None, boxes: str, points: str, **given: Any
 ) -> None:
-    settings = StyleSettings(size=int(size_spec().check(size or size_spec().default)), **given)
+    settings = StyleSettings(size=int(poster_spec().check(size or poster_spec().default)), **given)
     members, paintings = _pictures(output), [open_picture(path) for path in (style, second_style) if path]
     NETWORKS[settings.network]()
 
@@ -121,7 +121,8 @@ def stylize(
         own = regions.with_prompts(settings, photo, boxes, points)
         for frame in transfer(photo, paintings, own):
             painted = frame.image
-        return None, {".png": Finish(photo, own).save(painted, folder / "stylised.png")}
+        image, names = finishing.finished(photo, own, painted), [each.path.name for each in paintings]
+        return None, {".png": finishing.save(image, own, names, folder / "stylised.png")}
 
     list(each_picture(output, members, (settings, style, second_style, boxes, points), NoneType, work))
 

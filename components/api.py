@@ -46,11 +46,10 @@ from pipelines.segment import segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import OverlayStyle, SegmentSettings
 from pipelines.settings import File, Number, Spec, Switch, Text
-from pipelines.style import regions
-from pipelines.style.finishing import Finish
-from pipelines.style.planning import size_spec
+from pipelines.style import finishing, planning, regions
+from pipelines.style.planning import Pace
 from pipelines.style.settings import StyleSettings
-from pipelines.style.transfer import Pace, memory, transfer
+from pipelines.style.transfer import transfer
 from pipelines.teach import collection, exporting, scoring, splitting
 from pipelines.teach import pace as teaching_pace
 from pipelines.teach.detector import TaughtDetector
@@ -120,19 +119,23 @@ def stylize(content: Upload, style: Upload, second_style: Upload, boxes: str, po
     photo, folder = _picture(content), files.new_folder()
     settings = regions.with_prompts(StyleSettings(**given), photo, BOXES.check(boxes), POINTS.check(points))
     paintings = [_picture(style), *([_picture(second_style)] if second_style else [])]
-    finish, numbers = Finish(photo, settings), itertools.count()
+    numbers = itertools.count()
 
     def preview(image: Image.Image) -> str:
-        pictures.over_white(image).save(path := folder / f"preview-{next(numbers)}.jpg", quality=85)
+        pictures.over_white(image).save(path := folder / f"preview-{next(numbers)}.jpg", quality=80)
         return str(path)
 
-    yield 0, preview(finish.photo)
-    yield Needs(memory(photo.size, settings), Pace.estimate(photo.size, settings))
+    yield 0, (shown := preview(photo.rgb(planning.painted_side(settings))))
+    yield Needs(planning.memory(photo.size, settings), Pace.estimate(photo.size, settings))
+    share = planning.painting_share(photo.size, settings)
     for frame in transfer(photo, paintings, settings):
-        if frame.done == 1:
-            yield 1, str(finish.save(frame.image, folder / "stylised.png"))
-        else:
-            yield frame.done, preview(finish(frame.image))
+        if frame.done == 1 and max(frame.image.size) == settings.size:
+            break
+        if not frame.enlarged:
+            shown = preview(finishing.finished(photo, settings, frame.image))
+        yield share * frame.done + (1 - share) * frame.enlarged, shown
+    image, names = finishing.finished(photo, settings, frame.image), [each.path.name for each in paintings]
+    yield 1, str(finishing.save(image, settings, names, folder / "stylised.png"))
 
 
 def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
@@ -245,7 +248,7 @@ def build() -> None:
         _publish(augment, "model", parameters.AUGMENT | recipe, [gr.File(file_count="multiple")])
         _publish(anchors, "light", parameters.IMAGE | dict([sizes, ratios, *point, preset]), [gr.JSON()])
         _publish(detect, "model", parameters.DETECT, [gr.JSON()])
-        _publish(stylize, "job", parameters.STYLIZE | {"size": size_spec()}, [gr.File()])
+        _publish(stylize, "job", parameters.STYLIZE | {"size": planning.poster_spec()}, [gr.File()])
         _publish(segment, "model", parameters.SEGMENT, [gr.File(), gr.JSON()])
         _publish(classify, "model", parameters.CLASSIFY, [gr.Label()])
         _publish(finetune, "job", parameters.FINETUNE | recipe, [gr.JSON(), gr.File()])

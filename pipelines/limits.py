@@ -27,7 +27,8 @@ CUTOUT_STEPS = 300  # boxes, clicks and brush strokes on one picture
 STROKE_POINTS = 2000
 CLASSES = 200
 TRAINING_PICTURES = 3000  # a larger archive is sampled
-STYLE_SIDE = {"cpu": 1024, "cuda": 2048}
+STYLE_SIDE = {"cpu": 1024, "cuda": 2048}  # that is painted whole
+POSTER_SIDE = {"cpu": 4096, "cuda": 8192}
 
 PICTURE_CACHE_BYTES = 400 * MB
 CANDIDATE_CACHE_BYTES = 120 * MB  # a whole set's, so that adding its labels needs no new search

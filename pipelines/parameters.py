@@ -39,11 +39,12 @@ EVALUATE: Parameters = {
 STYLIZE: Parameters = {
     "content": File("Photo"),
     "style": File("Painting"),
-    **{name: spec for name, spec in StyleSettings.specs().items() if not isinstance(spec, File)},
+    **{name: spec for name, spec in StyleSettings.specs().items() if not isinstance(spec, File) and name != "protect"},
     "size": unset(StyleSettings.specs()["size"]),
     "second_style": File("Second painting", required=False),
     "weights": detect.WEIGHTS,
     **_PROMPTS,
+    "protect": StyleSettings.specs()["protect"],
 }
 SEGMENT = IMAGE | segment.SegmentSettings.specs()
 EXPORT_MASKS = SEGMENT | {

@@ -12,8 +12,8 @@ IMAGENET_STD = (0.229, 0.224, 0.225)
 
 
 def as_bytes(image: Image.Image) -> Tensor:
-    """RGB picture → (3, H, W) uint8 on the CPU."""
-    return torch.from_numpy(np.array(image)).permute(2, 0, 1)
+    """Picture → (channels, H, W) uint8 on the CPU."""
+    return torch.from_numpy(np.atleast_3d(np.array(image))).permute(2, 0, 1)
 
 
 def as_batch(image: Image.Image) -> Tensor:

@@ -55,10 +55,10 @@ def own_logits(picture: Picture, box: Box, label: str) -> np.ndarray:
 
 @gpu_calls.on_gpu(seconds=BOX_SECONDS)
 @torch.inference_mode()
-def mask_logits(image: Image.Image, size: tuple[int, int], proposal: Detections) -> np.ndarray:
+def mask_logits(image: Image.Image, size: tuple[int, int], proposal: Detections, is_rough: bool = False) -> np.ndarray:
     """For a box in the pixels of a picture of `size`."""
     network, (pixels, hints) = deconvnet.for_objects(), inputs(image, size, proposal)
-    looks_twice = device.precision() == torch.bfloat16  # on hardware that is fast enough
+    looks_twice = not is_rough and device.precision() == torch.bfloat16  # on hardware that is fast enough
     if looks_twice:
         pixels, hints = torch.cat([pixels, pixels.flip(-1)]), hints.repeat(2, 1)
     logits = network.decoder(network.encoder.encode(device.place(pixels)), hints)[:, 0].float()

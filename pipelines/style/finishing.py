@@ -1,52 +1,56 @@
 """From an optimised picture to the one that is shown and saved."""
 
-import functools
 import json
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from PIL import Image, ImageOps
+from PIL import Image, ImageCms
 from PIL.PngImagePlugin import PngInfo
 
-from pipelines import limits
 from pipelines.images import pictures
 from pipelines.images.pictures import Picture
-from pipelines.style import colours, regions
+from pipelines.matting import edges
+from pipelines.style import colours, regions, sources
 from pipelines.style.settings import StyleSettings
 
-SETTINGS_KEY, FORMAT_VERSION = "visionlab-style", 1
+SETTINGS_KEY, FORMAT_VERSION = "visionlab-style", 2
+DOTS_AN_INCH = 300
 
 
-class Finish:
-    """Applies the settings that need no new run: the photo's colours, the region and the photo's transparency."""
+def finished(content: Picture, settings: StyleSettings, painted: Image.Image) -> Image.Image:
+    """With the settings that need no new run: the photo's colours, the region and the photo's transparency."""
+    if not settings.keep_colours and settings.region == "all" and content.with_alpha().mode == "RGB":
+        return painted
+    original = sources.photo_image(content, painted.size)
+    photo = pictures.over_white(original)
+    if settings.keep_colours:
+        painted = colours.with_colours_of(photo, painted)
+    if settings.region != "all":
+        cut = _objects(content, settings, photo)
+        is_inside = settings.region == "objects"
+        painted = (
+            Image.composite(painted, photo, cut) if is_inside else Image.composite(cut.convert("RGB"), painted, cut)
+        )
+    return Image.merge("RGBA", (*painted.split(), original.getchannel("A"))) if original.mode == "RGBA" else painted
 
-    def __init__(self, content: Picture, settings: StyleSettings) -> None:
-        self.settings = settings
-        size = pictures.fit(content.size, settings.size)
-        original = pictures.resize(content.with_alpha(max(settings.size, limits.WORKING_SIDE)), size)
-        self.photo = pictures.over_white(original)
-        self._alpha = original.getchannel("A") if original.mode == "RGBA" else None
-        self._content = content
 
-    @functools.cached_property
-    def _region(self) -> Image.Image | None:
-        """Made on first use, by when a run has had the masks made in its own GPU call."""
-        if self.settings.region == "all":
-            return None
-        matte = regions.matte(self._content, self.settings.cutout, self.settings.weights)
-        mask = pictures.resize(matte.alpha, self.photo.size)
-        return mask if self.settings.region == "objects" else ImageOps.invert(mask)
+def _objects(content: Picture, settings: StyleSettings, photo: Image.Image) -> Image.Image:
+    """Cut out of the photo, at its size."""
+    matte = regions.matte(content, settings.cutout, settings.weights)
+    if photo.width > matte.photo.width:
+        return edges.cut_out(matte, photo, (0, 0, *matte.photo.size))
+    return Image.merge("RGBA", (*photo.split(), pictures.resize(matte.alpha, photo.size)))
 
-    def __call__(self, painted: Image.Image) -> Image.Image:
-        painted = pictures.resize(painted, self.photo.size)
-        if self.settings.keep_colours:
-            painted = colours.with_colours_of(self.photo, painted)
-        if self._region:
-            painted = Image.composite(painted, self.photo, self._region)
-        return Image.merge("RGBA", (*painted.split(), self._alpha)) if self._alpha else painted
 
-    def save(self, painted: Image.Image, path: Path) -> Path:
-        """A PNG that carries its settings as JSON in a text chunk."""
-        info = PngInfo()
-        info.add_text(SETTINGS_KEY, json.dumps({"version": FORMAT_VERSION, **self.settings.as_record()}))
-        self(painted).save(path, pnginfo=info, compress_level=1)
-        return path
+def save(image: Image.Image, settings: StyleSettings, paintings: Sequence[str], path: Path) -> Path:
+    """For print. The settings and the paintings' names are JSON: a text chunk of a PNG, or a JPEG's comment."""
+    record = json.dumps({"version": FORMAT_VERSION, **settings.as_record(), "paintings": list(paintings)})
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    about: dict[str, Any] = {"icc_profile": profile, "dpi": (DOTS_AN_INCH,) * 2}
+    if path.suffix == ".jpg":
+        pictures.over_white(image).save(path, quality=95, subsampling=0, comment=record, **about)
+    else:
+        (text := PngInfo()).add_text(SETTINGS_KEY, record)
+        image.save(path, pnginfo=text, compress_level=1, **about)
+    return path

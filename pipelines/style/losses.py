@@ -50,27 +50,31 @@ class Targets:
 
     @staticmethod
     def of(network: Vgg, content: Tensor, paintings: Sequence[tuple[Tensor, float]]) -> "Targets":
-        """Several paintings blend by a weighted sum of their Gram matrices."""
-        grams = [
-            [share * gram(features) for features in activations(network, painting, STYLE_LAYERS).values()]
-            for painting, share in paintings
-        ]
-        blended = tuple(torch.stack(layer).sum(0) for layer in zip(*grams, strict=True))
-        return Targets(activations(network, content, [CONTENT_LAYER])[CONTENT_LAYER].float(), blended)
+        features = activations(network, content, [CONTENT_LAYER])[CONTENT_LAYER]
+        return Targets(features.float(), grams_of(network, paintings, STYLE_LAYERS))
 
 
-def terms(network: Vgg, pixels: Tensor, targets: Targets) -> Tensor:
-    """The unweighted content, style and total-variation losses → (3,)."""
-    found = activations(network, pixels, (*STYLE_LAYERS, CONTENT_LAYER))
-    content = _relative_error(found[CONTENT_LAYER].float(), targets.content)
-    layers = [
-        _relative_error(gram(found[name]), wanted) for name, wanted in zip(STYLE_LAYERS, targets.grams, strict=True)
+def grams_of(network: Vgg, paintings: Sequence[tuple[Tensor, float]], layers: Sequence[str]) -> tuple[Tensor, ...]:
+    """Several paintings blend by a weighted sum of their Gram matrices."""
+    grams = [
+        [share * gram(features) for features in activations(network, painting, layers).values()]
+        for painting, share in paintings
     ]
-    # The root keeps each layer's pull constant as it nears its target, so none is left behind.
-    style = (torch.stack(layers) + 1e-3).sqrt().mean()
+    return tuple(torch.stack(layer).sum(0) for layer in zip(*grams, strict=True))
+
+
+def terms(network: Vgg, pixels: Tensor, targets: Targets, emphasis: Tensor | float = 1) -> Tensor:
+    """The unweighted content, style and total-variation losses → (3,). `emphasis` weighs each cell's content."""
+    found = activations(network, pixels, (*STYLE_LAYERS, CONTENT_LAYER))
+    content = _relative_error(found[CONTENT_LAYER].float(), targets.content, emphasis)
     variation = pixels.diff(dim=2).square().mean() + pixels.diff(dim=3).square().mean()
-    return torch.stack([content, style, variation])
+    return torch.stack([content, style([gram(found[name]) for name in STYLE_LAYERS], targets.grams), variation])
 
 
-def _relative_error(found: Tensor, wanted: Tensor) -> Tensor:
-    return (found - wanted).square().mean() / (wanted.square().mean() + 1e-4)
+def style(grams: Sequence[Tensor], wanted: Sequence[Tensor]) -> Tensor:
+    """The root keeps each layer's pull constant as it nears its target, so none is left behind."""
+    return (torch.stack([_relative_error(*pair) for pair in zip(grams, wanted, strict=True)]) + 1e-3).sqrt().mean()
+
+
+def _relative_error(found: Tensor, wanted: Tensor, emphasis: Tensor | float = 1) -> Tensor:
+    return ((found - wanted).square() * emphasis).mean() / (wanted.square().mean() + 1e-4)

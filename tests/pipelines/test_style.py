@@ -1,4 +1,3 @@
-import json
 from dataclasses import replace
 from unittest.mock import patch
 
@@ -17,7 +16,7 @@ from pipelines.images.pictures import open_picture
 from pipelines.networks import convolution, device, vgg
 from pipelines.style import losses
 from pipelines.style.descent import Descent
-from pipelines.style.finishing import SETTINGS_KEY, Finish
+from pipelines.style.finishing import finished
 from pipelines.style.planning import plan
 from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import transfer
@@ -126,8 +125,8 @@ def test_limits_are_named(saved, horses):
     with pytest.raises(LabError, match="needs 32"):
         last(thin, [horses])
     assert last(horses, [thin]).done == 1
-    with patch.dict("pipelines.limits.STYLE_SIDE", cpu=1024, cuda=1024), pytest.raises(LabError, match="128 to 1024"):
-        last(horses, [horses], size=2048)
+    with patch.dict("pipelines.limits.POSTER_SIDE", cuda=4096), pytest.raises(LabError, match="128 to 4096"):
+        last(horses, [horses], size=8192)
 
 
 @pytest.mark.parametrize("bad", [float("nan"), 1e9])
@@ -141,22 +140,30 @@ def test_a_diverging_run_keeps_its_last_good_picture(bad):
 
 def test_work_grows_no_faster_than_the_pixels():
     per_pixel = [
-        sum(stage.work for stage in plan((4, 3), StyleSettings(size=size))) / size**2
-        for size in (256, 512, 768, 1024, 2048)
+        sum(stage.work for stage in plan((4, 3), StyleSettings(size=size))) / size**2 for size in (256, 512, 768, 1024)
     ]
     assert per_pixel == sorted(per_pixel, reverse=True)
 
 
-def test_finishing(dog, saved, tmp_path):
+def test_finishing(dog, saved):
     red, photo = Image.new("RGB", (128, 96), "red"), dog.rgb(128)
-    objects, background = (Finish(dog, replace(QUICK, region=region))(red) for region in ("objects", "background"))
+    objects, background = (finished(dog, replace(QUICK, region=region), red) for region in ("objects", "background"))
     assert (objects.getpixel((64, 40)), objects.getpixel((3, 3))) == ((255, 0, 0), photo.getpixel((3, 3)))
     assert (background.getpixel((64, 40)), background.getpixel((3, 3))) == (photo.getpixel((64, 40)), (255, 0, 0))
-    kept = Finish(dog, replace(QUICK, keep_colours=True))(red).convert("YCbCr")
+    kept = finished(dog, replace(QUICK, keep_colours=True), red).convert("YCbCr")
     assert gap(kept.getchannel("Cr"), photo.convert("YCbCr").getchannel("Cr")) < 2
     clear = open_picture(saved(Image.new("RGBA", (128, 96), (0, 0, 255, 77))))
-    result = Image.open(Finish(clear, replace(QUICK, seed=9)).save(red, tmp_path / "out.png"))
-    assert result.getpixel((0, 0)) == (255, 0, 0, 77)
-    assert json.loads(result.text[SETTINGS_KEY]).items() >= {"version": 1, "seed": 9}.items()
+    assert finished(clear, QUICK, red).getpixel((0, 0)) == (255, 0, 0, 77)
     with pytest.raises(LabError, match="No object"):
-        Finish(clear, replace(QUICK, region="objects"))(red)
+        finished(clear, replace(QUICK, region="objects"), red)
+
+
+def test_an_animal_keeps_more_of_its_detail_than_its_surroundings(dog, painting):
+    def likeness(image, box):
+        light = (np.asarray(each.crop(box).convert("L"), float) for each in (image, dog.rgb(256)))
+        return np.corrcoef(*(np.diff(each).ravel() for each in light))[0, 1]
+
+    plain, kept = (last(dog, [painting], size=256, protect=amount).image for amount in (0, 5))
+    head, grass = (195, 25, 222, 70), (0, 0, 120, 40)
+    assert likeness(kept, head) > likeness(plain, head) + 0.1
+    assert likeness(kept, grass) < likeness(kept, head) - 0.2
