@@ -26,6 +26,8 @@ class Step:
     artefact: object = None  # for downloads and later commands; None leaves the last
     size: int = 0  # of the artefact, in bytes
     settings: Values = field(default_factory=dict)  # that made the result, where they are not the request's
+    is_quiet: bool = False  # not sent: every message repeats the data, and this one is only a chance to stop
+    is_extra: bool = False  # as in `JobState`
 
 
 Steps = Iterator[Step | running.Needs]
@@ -38,6 +40,7 @@ class Progress:
     state: JobState
     artefact: object = None
     size: int = 0
+    is_quiet: bool = False
 
 
 _stopped: TTLCache[str, bool] = TTLCache(10_000, limits.FILE_SECONDS)
@@ -50,7 +53,7 @@ def stop(run: str) -> None:
 def recall(run: str) -> JobState:
     """A run that the page left has been stopped by that."""
     state: JobState = store.get(run, store.Job, "result").state
-    return state if state.status == "finished" else replace(state, status="stopped")
+    return replace(state, status="finished" if state.status == "finished" or state.is_extra else "stopped")
 
 
 def progress(steps: Callable[[], Steps]) -> Generator[Progress, None, None]:
@@ -77,31 +80,30 @@ def _accumulated(
                 step.doing,
                 time.perf_counter() - began,
                 report.seconds,
+                is_extra=step.is_extra,
             )
-            last = (
-                Progress(state, last.artefact, last.size)
-                if step.artefact is None
-                else Progress(state, step.artefact, step.size)
-            )
+            artefact, size = (last.artefact, last.size) if step.artefact is None else (step.artefact, step.size)
+            last = Progress(state, artefact, size, step.is_quiet)
             yield last
 
 
 def states(run: str, owner: str, stream: Generator[Progress, None, None]) -> Iterator[JobState]:
     """One visitor's view of a run, until it ends or they stop it."""
-    job, size = store.Job(JobState("running")), 0
+    job, sizes = store.Job(JobState("running")), dict[int, int]()
 
     def keep(revisions: int) -> None:
         job.artefacts = dict(list(job.artefacts.items())[-revisions:])
         if job.state.data is not None:
-            store.put(job, owner, limits.MB + size * len(job.artefacts), run)
+            store.put(job, owner, limits.MB + sum(sizes[revision] for revision in job.artefacts), run)
 
     with closing(stream):
         while run not in _stopped and (latest := next(stream, None)):
-            job.state, size = latest.state, latest.size
+            job.state, sizes[latest.state.revision] = latest.state, latest.size
             if latest.artefact is not None:
                 job.artefacts = job.artefacts | {latest.state.revision: latest.artefact}
             keep(KEPT_REVISIONS)
-            yield job.state
+            if not latest.is_quiet:
+                yield job.state
     job.state = replace(job.state, status="finished" if job.state.done >= 1 else "stopped", seconds_left=None)
     keep(KEPT_REVISIONS // 2)
     yield job.state

@@ -13,7 +13,7 @@ from components.server import store
 from pipelines.errors import LabError
 
 # Raise it whenever a default or a setting's form changes, and add a step to `_MIGRATIONS`.
-VERSION = 2
+VERSION = 3
 
 
 def opened(query: str, tabs: Mapping[str, Tab]) -> Link:
@@ -70,4 +70,9 @@ def _from_version_1(tab: str, settings: Values) -> Values:
     return migrated
 
 
-_MIGRATIONS = {1: _from_version_1}
+def _from_version_2(tab: str, settings: Values) -> Values:
+    """People and animals were painted like the rest."""
+    return {"protect": 0, **settings} if tab == "style" else settings
+
+
+_MIGRATIONS = {1: _from_version_1, 2: _from_version_2}

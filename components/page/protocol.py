@@ -283,6 +283,7 @@ class JobState(Struct):
     seconds: float = 0
     seconds_left: float | None = None
     place: int | None = None  # in line
+    is_extra: bool = False  # whether the result is whole, and the job only improves it until the visitor does anything
 
 
 class Changes(Struct):

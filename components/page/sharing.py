@@ -69,7 +69,7 @@ def shared(key: Hashable, start: Callable[[], Stream]) -> Stream:
                 yield seen
     finally:
         with _lock:
-            if seen and seen.state.done >= 1:
+            if seen and seen.state.done >= 1 and not seen.state.is_extra:
                 _finished[key] = seen
             run.followers -= 1
             if not run.followers:

@@ -81,7 +81,11 @@ def test_the_defaults_are_those_of_this_version_of_links():
         ("anchors", {"x": 5, "boxes": '[[1,2,3,4,"a"]]'}, {"x": 5, "boxes": [{"box": [1, 2, 3, 4], "label": "a"}]}),
         ("segment", {"boxes": "[[1,2,3,4]]"}, {"boxes": [{"box": [1, 2, 3, 4], "label": "drawn"}]}),
         ("gan", {"view": "points", "seed": 4, "start": 2}, {"view": "points", "seed": 4, "start": 2, "points_seed": 4}),
-        ("style", {"painting": "harvest", "second": "night_cafe"}, {"painting": "harvest", "second": "night_cafe"}),
+        (
+            "style",
+            {"painting": "harvest", "second": "night_cafe"},
+            {"painting": "harvest", "second": "night_cafe", "protect": 0},
+        ),
     ],
 )
 def test_version_1_links_open(tab, old, new):
@@ -90,7 +94,7 @@ def test_version_1_links_open(tab, old, new):
 
 
 def test_a_link_says_what_is_gone_or_wrong():
-    link = opened(v=2, tab="style", picture="0" * 32, settings={"painting": "1" * 32, "blend": 7, "stroke": 2})
+    link = opened(v=3, tab="style", picture="0" * 32, settings={"painting": "1" * 32, "blend": 7, "stroke": 2})
     assert (link.picture, link.settings) == (None, {"stroke": 2})
     assert [("picture" in a, "painting" in b, "Share" in c) for a, b, c in [link.notices]] == [(True,) * 3]
     assert opened(v=2, tab="segment", picture="0" * 32, settings={"hidden": ["dog"]}).settings == {}

@@ -61,6 +61,21 @@ test("a double click runs once", async () => {
   assert.deepEqual([server.pending.length, server.stopped.size], [1, 0]);
 });
 
+test("an extra gives way to any action, and leaves a finished result", async () => {
+  const { session, server } = await open();
+  session.openTab("style");
+  session.jobs.run("style", "run");
+  await server.answer();
+  session.edit("style", { weight: 6 });
+  assert.equal(server.stopped.size, 0);
+  server.pending[0].onReply({ value: { status: "running", is_extra: true, revision: 2, settings: {}, data: {} } });
+  session.edit("style", { weight: 7 });
+  assert.equal(server.stopped.size, 1);
+  server.restart();
+  await turn();
+  assert.equal(painted(session).status, "finished");
+});
+
 test("Undo brings back what Reset took", async () => {
   const { session } = await withPainting();
   session.edit("style", { weight: 7 });

@@ -47,11 +47,21 @@ export class Jobs {
     const command = named(info.commands, name);
     const picture = named(info.outputs, command.output).per_picture ? workspace.picture : null;
     const uses = workspace.handles(tab, command.continues);
-    if (earlier && !command.interrupts) earlier.next = name;
-    if ((earlier && !command.interrupts) || Object.keys(uses).length < command.continues.length) return;
+    const waits = earlier && !command.interrupts && !earlier.state?.is_extra;
+    if (waits) earlier.next = name;
+    if (waits || Object.keys(uses).length < command.continues.length) {
+      if (!waits)
+        this.session.notify({
+          tab,
+          kind: "error",
+          text: "That works from a result, and the server has none; press Run first.",
+        });
+      return;
+    }
     const isRepeat = earlier?.command === name && earlier.result.picture === picture && !files.length;
-    if (isRepeat && !earlier.stopping && !differs(info, earlier.result, settings)) return; // a double click
+    if (isRepeat && !earlier.stopping && !earlier.state?.is_extra && !differs(info, earlier.result, settings)) return; // a double click
     this.stop(tab);
+    this.stopExtras();
     if (earlier) this.tried.delete(workspace.keyOf(earlier.result));
 
     const [id, output] = [newId(), command.output];
@@ -82,7 +92,7 @@ export class Jobs {
         ),
       );
     } catch (error) {
-      if (run.state) this.#advance(run, { ...run.state, status: "stopped" });
+      if (run.state) this.#advance(run, ended(run.state));
       this.session.fail(tab, error);
     }
     if (this.running.get(tab) === run) this.running.delete(tab);
@@ -103,6 +113,11 @@ export class Jobs {
     this.session.changed();
   }
 
+  /** The visitor has done something, which must not wait for a result that is whole already. */
+  stopExtras() {
+    for (const [tab, run] of this.running) if (run.state?.is_extra) this.stop(tab);
+  }
+
   /**
    * Stop a job, and take nothing more from it.
    * @param {string} tab
@@ -110,7 +125,7 @@ export class Jobs {
   abandon(tab) {
     const run = this.running.get(tab);
     this.stop(tab);
-    if (run?.state) this.#advance(run, { ...run.state, status: "stopped" });
+    if (run?.state) this.#advance(run, ended(run.state));
     this.running.delete(tab);
   }
 
@@ -139,11 +154,14 @@ export class Jobs {
     run.state = state;
     if (state.data !== null && (isCurrent || replaced?.id === id)) {
       if (replaced && replaced.id !== id) workspace.checkpoint(tab, "The new result", [], [key]);
-      workspace.keep(updated(run.result, isCurrent ? state : { ...state, status: "stopped" }));
+      workspace.keep(updated(run.result, isCurrent ? state : ended(state)));
     }
     this.session.changed();
   }
 }
+
+/** @type {(state: JobState) => JobState} */
+const ended = (state) => ({ ...state, status: state.is_extra ? "finished" : "stopped" });
 
 /** @type {(result: Result, state: JobState) => Result} */
 const updated = (result, { data, settings, status, revision, seconds }) => ({

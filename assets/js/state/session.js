@@ -75,6 +75,7 @@ export class Session {
 
   /** @param {string} tab */
   openTab(tab) {
+    if (tab !== this.workspace.tab) this.jobs.stopExtras();
     this.workspace.tab = this.workspace.info(tab).name;
     this.queries.expireVolatile();
     this.retry();
@@ -82,6 +83,7 @@ export class Session {
 
   /** @param {string} token */
   choose(token) {
+    this.jobs.stopExtras();
     this.workspace.picture = token;
     this.dismiss((notice) => notice.tab === null && notice.kind === "error");
     this.#describe(token);
@@ -93,6 +95,7 @@ export class Session {
    */
   async addPicture(file) {
     const before = this.workspace.picture;
+    this.jobs.stopExtras();
     const picture = await this.transfers.addPicture(file);
     if (picture) this.takeIn(picture, this.workspace.picture === before);
   }
@@ -115,6 +118,7 @@ export class Session {
    * @param {string} [undo] What was done, if Undo is to be offered.
    */
   edit(tab, changes, undo, picture = this.workspace.picture) {
+    if (Object.keys(changes).length) this.jobs.stopExtras();
     if (undo) this.workspace.checkpoint(tab, undo, Object.keys(changes), [], picture);
     this.workspace.edit(tab, changes, picture);
     if (undo) this.#offerUndo(tab, undo);

@@ -66,8 +66,14 @@ export class Workspace {
   wouldLose(tab, changes) {
     const now = this.settings(tab);
     return Object.keys(changes).some((name) => {
-      const { widget, default: initial } = named(this.info(tab).controls, name);
-      return widget === "none" && now[name]?.length && now[name] !== initial && !same(now[name], changes[name]);
+      const { widget, options, default: initial } = named(this.info(tab).controls, name);
+      return (
+        widget === "none" &&
+        !options.length &&
+        now[name]?.length &&
+        now[name] !== initial &&
+        !same(now[name], changes[name])
+      );
     });
   }
 

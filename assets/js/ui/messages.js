@@ -80,7 +80,8 @@ export class Messages {
       run.result.picture !== null && run.result.picture !== workspace.picture && "On another picture",
       status === "waiting" && (place ? `Number ${place} in line` : "Starting"),
       doing,
-      seconds_left !== null && `about ${duration(seconds_left)} ${status === "waiting" ? "until it starts" : "left"}`,
+      Boolean(seconds_left) &&
+        `about ${duration(seconds_left ?? 0)} ${status === "waiting" ? "until it starts" : "left"}`,
     ];
     const text = run.stopping ? "Stopping" : parts.filter(Boolean).join(" · ") || "Starting";
     return [{ text, done, stop: () => jobs.stop(this.tab) }];

@@ -8,6 +8,9 @@ import { Stage } from "./stage.js";
 /** @import { Session } from "../state/session.js" */
 /** @import { Host, MakeTab } from "../types.js" */
 
+/** @param {import("../protocol.js").TabInfo} tab */
+const jobsOf = ({ outputs }) => outputs.filter(({ is_job }) => is_job).map(({ name }) => name);
+
 export class TabPage {
   /**
    * @param {Session} session
@@ -36,6 +39,7 @@ export class TabPage {
           name: String(call),
           picture: session.workspace.picture,
           settings: session.workspace.settings(name),
+          uses: session.workspace.handles(name, jobsOf(session.workspace.info(name))),
           argument,
         }),
       notify: (text) => session.notify({ tab: name, kind: "error", text }),
