@@ -284,6 +284,7 @@ export interface JobState {
   seconds: number;
   seconds_left: number | null;
   place: number | null;
+  is_extra: boolean;
 }
 
 export interface Labelling {
@@ -364,6 +365,11 @@ export interface NoteNode {
   when: Record<string, Array<string | boolean>>;
 }
 
+export interface Offer {
+  print: Print;
+  seconds: number | null;
+}
+
 export interface OpenLink {
   kind: "OpenLink";
   query: string;
@@ -421,6 +427,7 @@ export interface OwnModel {
 
 export interface Painted {
   src: string;
+  size: [number, number];
   losses: Array<Array<number>>;
   seconds: number;
   paintings: Array<Painting>;
@@ -429,6 +436,7 @@ export interface Painted {
 export interface Painting {
   title: string;
   src: string;
+  is_shipped: boolean;
 }
 
 export interface Parameter {
@@ -481,6 +489,16 @@ export interface Positive {
   iou: number;
   box: Array<number>;
   offsets: Array<number>;
+}
+
+export interface Poster {
+  src: string;
+  print: Print;
+}
+
+export interface Print {
+  size: [number, number];
+  centimetres: [number, number];
 }
 
 export interface Query {
@@ -612,6 +630,7 @@ export interface Selection {
 export interface Setup {
   paintings: Array<Painting>;
   estimates: Record<string, number | null>;
+  posters: Record<string, Offer>;
 }
 
 export interface Shape {
@@ -893,6 +912,9 @@ export interface StyleTab {
     content_weight: number;
     style_weight: number;
     quality: "draft" | "standard" | "fine";
+    poster_size: "2048" | "3072" | "4096";
+    showing: "picture" | "poster";
+    protect: number;
     region: "all" | "objects" | "background";
     keep_colours: boolean;
     steps: Array<Boxed | Click | Stroke> | null;
@@ -913,9 +935,12 @@ export interface StyleTab {
     picker: Record<string, Painting>;
     painted: Painted;
     strip: Array<Strength>;
+    poster: Poster;
   };
-  calls: Record<never, never>;
-  commands: "run" | "finish" | "carry_on" | "from_strip" | "strip";
+  calls: {
+    close_up: string;
+  };
+  commands: "run" | "finish" | "carry_on" | "from_strip" | "strip" | "poster";
 }
 
 export interface SegmentTab {

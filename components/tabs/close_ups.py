@@ -19,13 +19,25 @@ _decoding = threading.Semaphore(2)  # since the page asks past the queue
 
 
 def pixels(source: Path | IO[bytes], size: tuple[int, int], part: Part) -> Image.Image:
-    """Never enlarged."""
+    with _decoding:
+        return _cut(pictures.decode(source, math.ceil(_scale(size, part) * max(size))), size, part)
+
+
+def of_image(image: Image.Image, part: Part) -> Image.Image:
+    return _cut(image, image.size, part)
+
+
+def _scale(size: tuple[int, int], part: Part) -> float:
+    """Never an enlargement."""
     x1, y1, x2, y2 = part.box
     if not (0 <= x1 < x2 <= size[0] and 0 <= y1 < y2 <= size[1] and part.scale > 0):
         raise LabError("That part does not lie on the picture.")
-    scale = min(1, part.scale, LONGEST_SIDE / max(x2 - x1, y2 - y1))
-    with _decoding:
-        whole = pictures.decode(source, math.ceil(scale * max(size)))
+    return min(1, part.scale, LONGEST_SIDE / max(x2 - x1, y2 - y1))
+
+
+def _cut(whole: Image.Image, size: tuple[int, int], part: Part) -> Image.Image:
+    """`whole` is the picture of `size`, or a reduced copy."""
+    (x1, y1, x2, y2), scale = part.box, _scale(size, part)
     wanted = math.ceil(scale * (x2 - x1)), math.ceil(scale * (y2 - y1))
     return whole.resize(wanted, Image.Resampling.BICUBIC, scaled(part.box, size, whole.size))
 

@@ -15,32 +15,36 @@ from components.page.specs import Token, Upload
 from components.page.tab import Tab
 from components.server import store
 from components.server.running import Needs
-from components.tabs import segment_cutout, taught
+from components.tabs import segment_cutout, style_inputs, style_poster, taught
 from components.tabs.drawn import inline
 from pipelines.cutout.settings import EDGES, REFINE
 from pipelines.errors import LabError
-from pipelines.images.pictures import Picture
 from pipelines.networks import device
-from pipelines.style.finishing import Finish
-from pipelines.style.planning import size_spec
+from pipelines.style import finishing, planning
+from pipelines.style.planning import Pace, size_spec
 from pipelines.style.settings import QUALITY, StyleSettings
-from pipelines.style.transfer import Frame, Pace, memory, transfer, transfer_each
+from pipelines.style.transfer import Frame, transfer, transfer_each
 
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256
+PREVIEWS, PREVIEW_SIDE, PREVIEW_QUALITY, FINAL_QUALITY = 10, 448, 35, 78  # which keep a run under 1.5 MB
+SHARPENING = "Sharpening"
 
 
 class Painting(Struct):
     title: str
     src: str
+    is_shipped: bool
 
 
 class Setup(Struct):
     paintings: list[Painting]  # the chosen ones
     estimates: dict[str, float | None]  # seconds, for each quality
+    posters: dict[str, style_poster.Offer]  # for each size
 
 
 class Painted(Struct):
     src: str
+    size: tuple[int, int]
     losses: list[list[float]]
     seconds: float
     paintings: list[Painting]
@@ -61,13 +65,14 @@ def build() -> Tab:
     setup = tab.query("setup", _setup, "light", volatile=True, reported=False)
     picker = tab.query("picker", _picker, "light", per_picture=False, reported=False)
     painted, strip = tab.job("painted", Painted), tab.job("strip", list[Strength])
+    poster = tab.job("poster", style_poster.Poster)
     run, finish = (
         tab.command("run", painted, _run),
         tab.command("finish", painted, _finish, continues=[painted], interrupts=False),
     )
     carry_on = tab.command("carry_on", painted, _carry_on, continues=[painted])
     tab.command("from_strip", painted, _from_strip, continues=[strip])
-    runs, in_part = (painted, strip), {"region": ("objects", "background")}
+    runs, in_part = (painted, strip, poster), {"region": ("objects", "background")}
 
     first = Token("Painting", next(iter(store.PAINTINGS)), str, "picture")
     tab.control("painting", first, setup, *runs, separates=True, widget="paintings")
@@ -75,12 +80,14 @@ def build() -> Tab:
     tab.upload("painting", "Upload a painting", partial(_receive_painting, "painting"))
     on_release = None if device.ZERO_GPU else carry_on  # there, no slider spends the visitor's quota
     tab.control("content_weight", specs["content_weight"], *runs, then=on_release)
-    tab.control("style_weight", specs["style_weight"], painted, then=on_release)
-    tab.control("quality", specs["quality"], painted)
+    tab.control("style_weight", specs["style_weight"], painted, poster, then=on_release)
+    tab.control("quality", specs["quality"], painted, poster)
     with tab.row():
-        tab.run_button("Run", run)
-        tab.run_button("Weak to strong", tab.command("strip", strip, _strip), primary=False)
+        tab.run_button("Run", run, edits=style_poster.PICTURE)
+        tab.run_button("Weak to strong", tab.command("strip", strip, _strip), primary=False, edits=style_poster.PICTURE)
+    style_poster.add_controls(tab, poster, painted)
     with tab.fold("Strokes, colours and region"):
+        tab.control("protect", specs["protect"], *runs)
         for name in ("region", "keep_colours"):
             tab.control(name, specs[name], *runs, then=finish)
         tab.note("The objects are those that you chose in Segment > Cut out, or else all that are found.", in_part)
@@ -101,7 +108,7 @@ def build() -> Tab:
         tab.control("size", size_spec(), setup, *runs)
         tab.control("network", specs["network"], *runs)
         tab.control("seed", specs["seed"], *runs, widget="seed")
-    tab.download("png", "PNG with its settings", painted, _save)
+    tab.download("png", "PNG with its settings", painted, _save, style_poster.PICTURE)
     return tab
 
 
@@ -110,13 +117,9 @@ def _receive_painting(setting: str, request: Request) -> Changes:
     return Changes({setting: token}, {"own_paintings": Upload(token, store.picture(token).path.name)})
 
 
-def _paintings(request: Request) -> list[Picture]:
-    return [store.picture(token) for token in (request["painting"], request["second"]) if token]
-
-
 def _painting(token: str, side: int) -> Painting:
-    picture = store.picture(token)
-    return Painting(store.PAINTINGS.get(token, picture.path.name), inline(picture.rgb(), side=side))
+    src = inline(store.picture(token).rgb(side), "WEBP", quality=70)
+    return Painting(style_inputs.title(token), src, token in store.PAINTINGS)
 
 
 @functools.cache
@@ -128,16 +131,14 @@ def _picker(request: Request) -> dict[str, Painting]:
     return _shipped_thumbnails() | {each.token: _painting(each.token, 160) for each in request["own_paintings"]}
 
 
-def _chosen(request: Request) -> list[Painting]:
-    return [_painting(token, 300) for token in (request["painting"], request["second"]) if token]
+def _chosen(request: Request, side: int = 300) -> list[Painting]:
+    return [_painting(token, side) for token in style_inputs.tokens(request)]
 
 
 def _setup(request: Request) -> Setup:
-    settings = request.settings(StyleSettings)
-    return Setup(
-        _chosen(request),
-        {name: Pace.estimate(request.picture.size, replace(settings, quality=name)) for name in QUALITY},
-    )
+    settings, shape = request.settings(StyleSettings), request.picture.size
+    estimates = {name: Pace.estimate(shape, replace(settings, quality=name)) for name in QUALITY}
+    return Setup(_chosen(request), estimates, style_poster.offers(shape, settings))
 
 
 def _objects(request: Request) -> dict[str, Any]:
@@ -149,18 +150,32 @@ def _objects(request: Request) -> dict[str, Any]:
     return {"cutout": None, "weights": taught.if_switched_on(request)}
 
 
-def _step(frame: Frame, finish: Finish, paintings: list[Painting]) -> Step:
-    shown = Painted(inline(finish(frame.image), quality=90), frame.losses, frame.seconds, paintings)
-    size = 4 * frame.image.width * frame.image.height
-    return Step(frame.done, data=shown, artefact=frame, size=size, settings=frame.settings.as_record())
+def _step(request: Request, frame: Frame, goes_on: bool = False) -> Step:
+    """A finished picture is sent with the job's end, unless that `goes_on` to sharpen it."""
+    image, is_whole = finishing.finished(request.picture, frame.settings, frame.image), frame.done == 1
+    src = (
+        inline(image, "WEBP", quality=FINAL_QUALITY)
+        if is_whole
+        else inline(image, "WEBP", PREVIEW_SIDE, PREVIEW_QUALITY)
+    )
+    losses = [[float(f"{value:.3g}") for value in row] for row in frame.losses]
+    shown = Painted(src, image.size, losses, frame.seconds, _chosen(request, 300 if is_whole and not goes_on else 64))
+    size, record = 4 * image.width * image.height, frame.settings.as_record()
+    return Step(frame.done, SHARPENING * goes_on, shown, frame, size, record, is_whole and not goes_on, goes_on)
 
 
 def _paint(request: Request, start: Frame | None) -> Steps:
-    settings = request.settings(StyleSettings, **_objects(request))
-    finish, chosen = Finish(request.picture, settings), _chosen(request)
-    yield Needs(memory(request.picture.size, settings), Pace.estimate(request.picture.size, settings))
-    for frame in transfer(request.picture, _paintings(request), settings, start):
-        yield _step(frame, finish, chosen)
+    settings, photo = request.settings(StyleSettings, **_objects(request)), request.picture
+    side, previews = planning.screen_side(settings), 0
+    yield Needs(planning.memory(photo.size, settings, side), Pace.estimate(photo.size, settings))
+    for frame in transfer(photo, style_inputs.paintings(request), settings, start, side):
+        if 0 < frame.enlarged < 1:
+            yield Step(1, SHARPENING, is_quiet=True, is_extra=True)
+        elif frame.done < previews / PREVIEWS:
+            yield Step(frame.done, is_quiet=True)
+        else:
+            previews = min(PREVIEWS, int(frame.done * PREVIEWS) + 1)
+            yield _step(request, frame, goes_on=frame.done == 1 and max(frame.image.size) < side)
 
 
 def _run(request: Request) -> Steps:
@@ -185,25 +200,28 @@ def _finish(request: Request) -> Steps:
     settings = replace(
         frame.settings, keep_colours=request["keep_colours"], region=request["region"], **_objects(request)
     )
-    yield _step(replace(frame, settings=settings, done=1), Finish(request.picture, settings), _chosen(request))
+    yield _step(request, replace(frame, settings=settings, done=1))
 
 
 def _strip(request: Request) -> Steps:
     small = request.settings(StyleSettings, size=min(request["size"], STRIP_SIZE), quality="draft", **_objects(request))
     runs = [replace(small, style_weight=weight) for weight in STRIP_WEIGHTS]
-    finish, each_takes = Finish(request.picture, small), Pace.estimate(request.picture.size, small)
-    yield Needs(memory(request.picture.size, small), each_takes and each_takes * len(runs))
+    each_takes = Pace.estimate(request.picture.size, small)
+    yield Needs(planning.memory(request.picture.size, small), each_takes and each_takes * len(runs))
     frames: tuple[Frame, ...] = ()
-    for frame in transfer_each(request.picture, _paintings(request), runs):
+    shown: list[Strength] = []
+    for frame in transfer_each(request.picture, style_inputs.paintings(request), runs):
         done, doing = (len(frames) + frame.done) / len(runs), f"Strength {len(frames) + 1} of {len(runs)}"
         if frame.done < 1:
-            yield Step(done, doing)
+            yield Step(done, doing, is_quiet=bool(frames))
             continue
         frames += (frame,)
-        shown = [Strength(each.settings.style_weight, inline(finish(each.image))) for each in frames]
+        image = finishing.finished(request.picture, small, frame.image)
+        shown = [*shown, Strength(frame.settings.style_weight, inline(image, "WEBP", quality=FINAL_QUALITY))]
         yield Step(done, doing, shown, Strip(frames), size=4 * STRIP_SIZE**2 * len(frames))
 
 
 def _save(request: Request, folder: Path) -> Path:
     frame = request.artefact("painted", Frame)
-    return Finish(request.picture, frame.settings).save(frame.image, folder / "stylised.png")
+    image = finishing.finished(request.picture, frame.settings, frame.image)
+    return finishing.save(image, frame.settings, style_inputs.titles(request), folder / "stylised.png")

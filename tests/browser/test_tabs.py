@@ -215,7 +215,9 @@ def test_style(visitor, app, dog, painting, tmp_path):
     files = handle_file(dog.path), handle_file(painting.path)
     expected = Image.open(app.client().predict(*files, size=128, quality="draft", api_name="/stylize"))
     downloaded = Image.open(visitor.download("PNG with its settings", tmp_path))
-    assert (downloaded.text, downloaded.tobytes()) == (expected.text, expected.tobytes())
+    assert downloaded.tobytes() == expected.tobytes()
+    records = [json.loads(each.text["visionlab-style"]) for each in (downloaded, expected)]
+    assert records[0] == records[1] | {"paintings": ["The Starry Night"]}
     before = after.get_attribute("src")
     visitor.control("Style weight").click(position={"x": 30, "y": 4})
     expect(after).not_to_have_attribute("src", before, timeout=30_000)

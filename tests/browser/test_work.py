@@ -1,20 +1,20 @@
 """Nothing that a visitor made or brought is lost, and a download or a report is what the screen shows."""
 
 import base64
-import io
 import json
 import random
 import re
 import shutil
 from contextlib import ExitStack
 
-import numpy as np
 import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
 from benchmarks import driving
 from benchmarks.driving import Visitor
+from components.tabs import style
+from components.tabs.drawn import inline
 
 SMALL_STYLE = '?tab=style&settings={"size":128,"quality":"draft"}'
 
@@ -24,10 +24,13 @@ def on_screen(visitor):
     return after.get_attribute("src") if after.count() else None
 
 
-def difference(src, path):
-    shown = Image.open(io.BytesIO(base64.b64decode(src.partition(",")[2])))
-    Image.open(path).convert("RGB").save(as_sent := io.BytesIO(), "JPEG", quality=90)
-    return np.abs(np.asarray(shown, int) - np.asarray(Image.open(as_sent))).mean()
+def is_the_same(src, path):
+    """Sent as a result or as a preview, the file gives the very bytes that are on screen."""
+    image = Image.open(path).convert("RGB")
+    return src in (
+        inline(image, "WEBP", quality=style.FINAL_QUALITY),
+        inline(image, "WEBP", style.PREVIEW_SIDE, style.PREVIEW_QUALITY),
+    )
 
 
 def reported(visitor, folder):
@@ -42,7 +45,7 @@ def test_a_style_result_outlives_other_pictures_a_reload_and_a_reset(visit, dog,
     visitor.settle()
     painted = on_screen(visitor)
     expect(visitor.stage.locator(".lab-badge")).to_have_count(0)
-    for away, back in (("Example: cat", "Example: horses"), ("The Night Café", "dog.jpg")):
+    for away, back in (("Example: cat", "Example: horses"), ("The Scream", "dog.jpg")):
         visitor.press(away)
         assert on_screen(visitor) is None
         visitor.press(back)
@@ -57,8 +60,8 @@ def test_a_style_result_outlives_other_pictures_a_reload_and_a_reset(visit, dog,
     assert on_screen(visitor) is None
     visitor.stage.get_by_role("status").get_by_role("button", name="Undo").click()
     saved = visitor.download("PNG with its settings", tmp_path)
-    assert (difference(painted, saved), json.loads(Image.open(saved).text["visionlab-style"])["quality"]) == (
-        0,
+    assert (is_the_same(painted, saved), json.loads(Image.open(saved).text["visionlab-style"])["quality"]) == (
+        True,
         "draft",
     )
 
@@ -70,10 +73,10 @@ def test_a_download_during_a_run_is_the_preview_on_screen(visit, tmp_path):
     click = "(button) => { button.click(); return document.querySelector('.lab-after').src }"
     with visitor.page.expect_download() as download:
         shown = visitor.button("PNG with its settings").evaluate(click)
-    assert difference(shown, download.value.path()) == 0
+    assert is_the_same(shown, download.value.path())
     visitor.reload()  # which interrupts it
     expect(visitor.stage.locator(".lab-badge")).to_have_text("Stopped early")
-    assert difference(on_screen(visitor), visitor.download("PNG with its settings", tmp_path)) == 0
+    assert is_the_same(on_screen(visitor), visitor.download("PNG with its settings", tmp_path))
 
 
 def test_a_report_has_this_pictures_tabs_and_others_only_by_choice(visit, tmp_path):
@@ -203,7 +206,7 @@ def test_after_a_random_walk_screen_download_and_report_agree(browser, saved, bl
         actions = [
             *[lambda: visitor.button("Run").click()] * 3,
             lambda: visitor.button(f"Example: {chance.choice(['horses', 'dog'])}").click(),
-            lambda: visitor.button(chance.choice(["The Starry Night", "The Night Café"])).click(),
+            lambda: visitor.button(chance.choice(["The Starry Night", "The Scream"])).click(),
             lambda: visitor.upload(saved(blotches(chance.randrange(2), (200, 150)))),
             lambda: visitor.fill("Style weight", chance.randrange(1, 10)),
             lambda: (visitor.open("Anchors"), visitor.open("Style")),
@@ -223,12 +226,12 @@ def test_after_a_random_walk_screen_download_and_report_agree(browser, saved, bl
             visitor.settle()
             if shown := on_screen(visitor):
                 file = visitor.download("PNG with its settings", tmp_path)
-                (style,) = (tab for tab in reported(visitor, tmp_path)[0]["tabs"] if tab["name"] == "style")
-                assert style["results"]["painted"]["data"]["src"] == shown
+                (part,) = (tab for tab in reported(visitor, tmp_path)[0]["tabs"] if tab["name"] == "style")
+                assert part["results"]["painted"]["data"]["src"] == shown
                 if file.suffix == ".png":
-                    assert difference(shown, file) == 0
+                    assert is_the_same(shown, file)
                     made_with = json.loads(Image.open(file).text["visionlab-style"])
-                    assert made_with["style_weight"] == style["settings"]["style_weight"]
+                    assert made_with["style_weight"] == part["settings"]["style_weight"]
                 else:  # the server has lost it
                     assert base64.b64encode(file.read_bytes()).decode() in shown
                 compared += 1

@@ -2,11 +2,15 @@
 import { Chart } from "../../ui/chart.js";
 import { h, put } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
-import { aboutHowLong, action, card, range, side, stat } from "../../ui/parts.js";
+import { aboutHowLong, action, card, pickChip, range, side, stat } from "../../ui/parts.js";
+import { Direction } from "./direction.js";
 import { paintingPicker } from "./picker.js";
+import { drawPoster, offerNotes } from "./poster.js";
+import { Strip } from "./strip.js";
 
-/** @import { Strength, StyleTab } from "../../protocol.js" */
+/** @import { StyleTab } from "../../protocol.js" */
 /** @import { Host, MakeTab, Shown } from "../../types.js" */
+/** @import { Stage } from "../../ui/stage.js" */
 
 const FIRST_SPLIT = 12; // per cent of the picture that shows the photo
 
@@ -14,47 +18,87 @@ const FIRST_SPLIT = 12; // per cent of the picture that shows the photo
 export const makeTab = (stage) => {
   /** @type {string | undefined} */
   let onScreen;
+  let [wasOutdated, isLeft] = [true, false];
+
+  /**
+   * The picture comes back when there is no poster, or a setting has just moved away from it.
+   * @param {Shown<StyleTab>} shown
+   */
+  function showsPoster({ settings, running, results: { poster } }) {
+    isLeft = poster ? poster.outdated && !wasOutdated : !running;
+    wasOutdated = poster?.outdated ?? true;
+    // A moment later, since the poster's button first changes the setting, and then starts the job.
+    if (settings.showing === "poster" && isLeft)
+      queueMicrotask(() => isLeft && stage.host.edit({ showing: "picture" }));
+    return settings.showing === "poster";
+  }
+
+  /** @type {(label: string, showing: "picture" | "poster", now: string) => HTMLElement} */
+  const chip = (label, showing, now) => pickChip(label, showing === now, () => stage.host.edit({ showing }));
+
   return {
     widgets: { paintings: (control) => paintingPicker(control, stage.host) },
-    rescue: () => (onScreen ? { href: onScreen, name: "stylised.jpg" } : null),
+    rescue: () => (onScreen ? { href: onScreen, name: "stylised.webp" } : null),
 
-    optionNotes: ({ results: { setup } }) => ({ quality: aboutHowLong(setup?.data.estimates) }),
+    optionNotes: ({ results: { setup } }) => ({
+      quality: aboutHowLong(setup?.data.estimates),
+      poster_size: offerNotes(setup?.data.posters ?? {}),
+    }),
 
-    draw({ picture, running, results: { setup, painted, strip } }) {
-      const parts = stage.layout("style", () => build(picture, stage.host));
-      const paintings = (setup ?? painted)?.data.paintings ?? [];
-      onScreen = painted?.data.src;
-      if (onScreen && stage.changed("image", onScreen)) parts.after.src = onScreen;
-      parts.after.hidden = parts.wipe.hidden = parts.losses.hidden = !painted;
-      parts.call.hidden = Boolean(painted) || running || stage.host.isReport;
-      if (stage.changed("paintings", ...paintings.map(({ src }) => src), paintings.length)) {
-        put(
-          parts.paintings,
-          paintings.map(({ src, title }) => h("img", { src, alt: title, title })),
-        );
-      }
-      // A chart costs more than a preview, and the browser may share its cores with the server.
-      if (painted && stage.changed("losses", running ? Math.floor(painted.data.losses.length / 12) : painted.data)) {
-        drawLosses(parts.chart, painted.data.losses);
-      }
-      if (stage.changed("strip", strip?.data))
-        put(
-          parts.strip,
-          strip?.data.map((each) => strength(each, stage.host)),
-        );
-      if (!painted) stage.summary(h("span", {}, running ? "Painting…" : "Pick a painting, then press Run"));
-      else {
-        const { losses, seconds } = painted.data;
-        stage.summary(
-          stat(losses.length, "steps", "steps"),
-          stat(`${seconds.toFixed(1)} s`, ""),
-          (!running && stage.mark(painted)) || stage.hint("Drag across the picture to compare"),
-        );
+    draw(shown) {
+      const { painted, poster } = shown.results;
+      const isPoster = showsPoster(shown) && poster;
+      onScreen = (isPoster ? poster : painted)?.data.src;
+      if (isPoster) drawPoster(stage, poster, shown.running);
+      else drawPicture(stage, shown);
+      const { showing } = shown.settings;
+      if (stage.changed("chips", Boolean(poster), showing)) {
+        stage.footer(poster && [chip("Picture", "picture", showing), chip("Poster", "poster", showing)]);
       }
       return true;
     },
   };
 };
+
+/**
+ * @param {Stage<StyleTab>} stage
+ * @param {Shown<StyleTab>} shown
+ */
+function drawPicture(stage, { picture, settings, running, results: { setup, painted, strip } }) {
+  const parts = stage.layout("style", () => build(picture, stage.host));
+  const paintings = (setup ?? painted)?.data.paintings ?? [];
+  parts.now.running = running;
+  if (stage.changed("image", painted?.data.src)) {
+    if (painted) parts.after.src = painted.data.src;
+    parts.direction.hide();
+  }
+  parts.after.hidden = parts.wipe.hidden = parts.losses.hidden = !painted;
+  parts.call.hidden = Boolean(painted) || running || stage.host.isReport;
+  if (stage.changed("paintings", ...paintings.map(({ src }) => src), paintings.length)) {
+    put(
+      parts.paintings,
+      paintings.map(({ src, title }) => h("img", { src, alt: title, title })),
+    );
+  }
+  // A chart costs more than a preview, and the browser may share its cores with the server.
+  const count = painted?.data.losses.length ?? 0;
+  if (painted && stage.changed("losses", running ? Math.floor(count / 12) : painted.data)) {
+    drawLosses(parts.chart, painted.data.losses);
+  }
+  parts.strip.show(strip?.data ?? []);
+  if (!painted) return stage.summary(h("span", {}, running ? "Painting…" : "Pick a painting, then press Run"));
+  const weights = [settings.style_weight, settings.content_weight];
+  if (stage.changed("weights", ...weights) && parts.now.isDrawn) {
+    parts.direction.show(painted.settings, settings, strip?.outdated ? [] : parts.strip.entries);
+  }
+  parts.now.isDrawn = true;
+  stage.summary(
+    stat(count, "steps", "steps"),
+    stat(`${painted.data.seconds.toFixed(1)} s`, ""),
+    stat(painted.data.size.join("×"), "px", "size"),
+    (!running && stage.mark(painted)) || stage.hint("Drag across the picture to compare"),
+  );
+}
 
 /**
  * @param {Shown["picture"]} picture
@@ -72,16 +116,18 @@ function build(picture, host) {
     h("i"),
   );
   const call = action("Paint this photo", () => host.run("run"), true);
-  const [paintings, strip] = [h("div", { class: "lab-paintings" }), h("div", { class: "lab-strip" })];
+  const [paintings, strip] = [h("div", { class: "lab-paintings" }), new Strip(host)];
+  const now = { running: false, isDrawn: false };
+  const direction = new Direction(figure.image, after, () => now.running);
   const losses = card("Losses", chart.element);
   call.classList.add("lab-call");
-  figure.frame.append(after, wipe, call);
+  figure.frame.append(after, direction.element, wipe, call);
   split(FIRST_SPLIT);
   const children = [
-    h("div", { class: "lab-column" }, figure.element, strip),
+    h("div", { class: "lab-column" }, figure.element, strip.element),
     side(card("Painting", paintings), losses),
   ];
-  return { after, wipe, call, paintings, strip, chart, losses, children };
+  return { after, wipe, call, paintings, strip, chart, losses, direction, now, children };
 }
 
 /**
@@ -89,28 +135,11 @@ function build(picture, host) {
  * @param {number[][]} losses
  */
 function drawLosses(chart, losses) {
-  const traces = ["Content", "Style", "Variation"].map((name, term) => ({
+  const traces = ["Content", "Style", "Smoothness"].map((name, term) => ({
     name,
     y: losses.map((row) => row[term]),
     line: { width: 1.5 },
   }));
   const legend = { orientation: "h", y: 1, yanchor: "bottom", itemwidth: 30, font: { size: 10 } };
   chart.draw(traces, { xaxis: { title: "Step" }, yaxis: { type: "log", dtick: 1 }, legend });
-}
-
-/**
- * @param {Strength} entry
- * @param {Host<StyleTab>} host
- */
-function strength({ weight, src }, host) {
-  const onclick = () => {
-    host.edit({ style_weight: weight });
-    host.run("from_strip");
-  };
-  return h(
-    "button",
-    { onclick, title: "Carry on from this one at full size" },
-    h("img", { src, alt: "" }),
-    h("span", {}, `Style ${weight}`),
-  );
 }

@@ -5,6 +5,8 @@ import { action } from "../../ui/parts.js";
 /** @import { ControlInfo, Painting, StyleTab } from "../../protocol.js" */
 /** @import { Host, Widget } from "../../types.js" */
 
+const LEADING = 8;
+
 /**
  * @param {ControlInfo} control
  * @param {Host<StyleTab>} host
@@ -16,6 +18,11 @@ export function paintingPicker(control, host) {
   const none = action("No second painting", () => host.edit({ [name]: "" }));
   /** @type {Record<string, Painting> | undefined} */
   let listed;
+  let showsAll = false;
+  const more = action("More paintings", () => {
+    showsAll = !showsAll;
+    host.edit({});
+  });
 
   /** @param {[string, Painting]} entry */
   const thumbnail = ([token, { title, src }]) =>
@@ -28,11 +35,16 @@ export function paintingPicker(control, host) {
   return {
     element,
     update({ settings, results: { picker } }) {
-      if (picker?.data !== listed) put(element, Object.entries(picker?.data ?? {}).map(thumbnail), none);
+      if (picker?.data !== listed) put(element, Object.entries(picker?.data ?? {}).map(thumbnail), more, none);
       listed = picker?.data;
-      for (const button of element.querySelectorAll("button")) {
-        if (button !== none) button.ariaPressed = String(button.value === settings[name]);
-      }
+      Object.entries(listed ?? {}).forEach(([token, { is_shipped }], index) => {
+        element.children[index].ariaPressed = String(token === settings[name]);
+        element.children[index].toggleAttribute(
+          "hidden",
+          is_shipped && index >= LEADING && !showsAll && token !== settings[name],
+        );
+      });
+      more.textContent = showsAll ? "Fewer paintings" : "More paintings";
       none.hidden = name !== "second" || !settings.second;
     },
   };
