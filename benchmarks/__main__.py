@@ -11,6 +11,7 @@ from benchmarks.measuring import say
 
 PARTS = (
     "style",
+    "poster",
     "detect",
     "sets",
     "segment",

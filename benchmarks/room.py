@@ -24,7 +24,7 @@ from pipelines.networks.models import ASSETS
 
 PHOTO = ASSETS / "photos/horses.jpg"
 PAINTING, CLASSES, PAGES = ASSETS / "styles/harvest.jpg", ASSETS / "emoji-classes.zip", 10
-# Presses Run at a given moment, and notes when the first preview and the end are on the page.
+# Presses Run at a given moment, and notes when the first preview and the finished painting are on the page.
 PRESS_RUN = """(moment) => {
   const stage = document.querySelector("#tab-style .lab-stage");
   window.times = new Promise((resolve) => setTimeout(() => {
@@ -32,7 +32,8 @@ PRESS_RUN = """(moment) => {
     [...document.querySelectorAll("#tab-style button")].find((each) => each.textContent === "Run").click();
     new MutationObserver(() => {
       if (!stage.querySelector(".lab-after").hidden) preview ??= Date.now() - moment;
-      if (preview && stage.ariaBusy === "false") resolve([preview / 1000, (Date.now() - moment) / 1000]);
+      const isPainted = stage.ariaBusy === "false" || stage.querySelector("[aria-label^=Sharpening]");
+      if (preview && isPainted) resolve([preview / 1000, (Date.now() - moment) / 1000]);
     }).observe(stage, { attributes: true, subtree: true });
   }, moment - Date.now()));
 }"""

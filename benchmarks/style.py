@@ -15,10 +15,10 @@ from benchmarks.measuring import say, timed
 from pipelines.networks.models import ASSETS
 
 PAIRS = (
-    ("cat", "church_at_auvers"),
-    ("street", "langlois_bridge"),
-    ("canyon", "road_to_tarascon"),
-    ("chickens", "church_at_auvers"),
+    ("chickens", "wheat_field"),
+    ("castle", "composition_vii"),
+    ("orchestra", "woman_with_a_hat"),
+    ("colosseum", "shipwreck"),
 )
 
 
@@ -36,6 +36,10 @@ def stylize(app: App, photo: Path, painting: Path, size: int) -> tuple[Image.Ima
 
 def run(app: App, options: argparse.Namespace) -> None:
     rows = []
+    stylize(
+        app, ASSETS / "photos/dog.jpg", ASSETS / "styles/harvest.jpg", 256
+    )  # as the plain recipe's loading is untimed
+    plain_style.network("cpu")
     for names in PAIRS[: options.pairs]:
         paths = ASSETS / f"photos/{names[0]}.jpg", ASSETS / f"styles/{names[1]}.jpg"
         photo, painting = (Image.open(path).convert("RGB") for path in paths)
@@ -57,9 +61,6 @@ def run(app: App, options: argparse.Namespace) -> None:
     say("Ours: seconds, content, style", str(np.round(means[:3], 3)))
     say("Plain: seconds, content, style", str(np.round(means[3:], 3)))
     say("Speed ratio, content ratio", f"{means[3] / means[0]:.1f}, {means[1] / means[4]:.3f}")
-    with app.peak_memory() as peak:
-        seconds = stylize(app, *paths, 1024)[1][-1]
-    say("1024 px", f"{seconds:.1f} s ({seconds / rows[-1][0]:.1f} times 512 px), peak {peak[0]:.2f} GB")
     on_the_page(app)
 
 
@@ -72,9 +73,15 @@ def on_the_page(app: App) -> None:
         def next_preview() -> None:
             visitor.page.wait_for_function(f"(before) => {shown} !== before", arg=visitor.page.evaluate(shown))
 
+        received: list[int] = []
+        network = visitor.context.new_cdp_session(visitor.page)
+        network.on("Network.dataReceived", lambda event: received.append(event["encodedDataLength"]))
+        network.send("Network.enable")
         visitor.button("Run").click()
         say("Page, first preview", f"{timed(next_preview)[1]:.2f} s")
-        visitor.settle()
+        visitor.page.wait_for_function("document.querySelector('.lab-activity')?.textContent.includes('Sharpening')")
+        say("Page, sharpening", f"{timed(visitor.settle)[1]:.1f} s")
+        say("Page, received during the run", f"{sum(received) / 1e6:.2f} MB")
         visitor.control("Style weight").click(position={"x": 240, "y": 4})
         say("Page, slider release to a new picture", f"{timed(next_preview)[1]:.2f} s")
         visitor.page.wait_for_function("document.querySelector('.lab-activity')?.ariaValueNow > 50")
