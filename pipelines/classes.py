@@ -21,6 +21,7 @@ VOC_SPELLINGS = {
 STREET = (
     "sky", "building", "pole", "road", "pavement", "tree", "sign", "fence", "car", "pedestrian", "bicyclist", "void",
 )  # fmt: skip
+LIVING = ("person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")  # of COCO's
 VOID = 255  # in a true mask: not scored
 
 _CHOSEN = {

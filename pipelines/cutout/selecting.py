@@ -5,6 +5,7 @@ A click changes only the patch that it lies in, so what was right stays right.
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -49,17 +50,22 @@ def select(picture: Picture, steps: Steps, with_sam: bool) -> Pieces:
     check(steps, picture.size)
     segmenter, pieces = (WithSam if with_sam else DeconvNetAlone)(picture), Pieces()
     for count in range(1, len(steps) + 1):
-        pieces = _after(segmenter, steps[:count], pieces)
+        pieces = _after(segmenter, steps[:count], pieces).pieces
     return pieces
+
+
+class _State(NamedTuple):
+    pieces: Pieces
+    own_bytes: int  # of the masks that it does not share with the state before
 
 
 @remembered(
     200 * limits.MB,
-    lambda pieces: 1000 + sum(piece.logits.nbytes for piece in pieces[-2:]),  # the rest are shared with earlier steps'
+    lambda state: 1000 + state.own_bytes,
     lambda segmenter, steps, _: (segmenter, steps, device.current()),
     portable=True,
 )
-def _after(segmenter: DeconvNetAlone, steps: Steps, before: Pieces) -> Pieces:
+def _after(segmenter: DeconvNetAlone, steps: Steps, before: Pieces) -> _State:
     match step := steps[-1]:
         case Boxed():
             logits = as_bytes(tidying.tidied(segmenter.in_box(step)))
@@ -68,7 +74,8 @@ def _after(segmenter: DeconvNetAlone, steps: Steps, before: Pieces) -> Pieces:
             pieces = _clicked(segmenter, before, step)
         case Stroke():
             pieces = _painted(before, _stroke_logits(segmenter, step), step.keep)
-    return tuple(piece for piece in pieces if piece.mask.any())
+    new = [piece for piece in pieces if all(piece.logits is not earlier.logits for earlier in before)]
+    return _State(tuple(piece for piece in pieces if piece.mask.any()), sum(piece.logits.nbytes for piece in new))
 
 
 def _clicked(segmenter: DeconvNetAlone, pieces: Pieces, click: Click) -> Pieces:
@@ -85,12 +92,11 @@ def _clicked(segmenter: DeconvNetAlone, pieces: Pieces, click: Click) -> Pieces:
         patch = patches == patches[row, column]
         if patches[row, column] and (index is None or _centrality(patch, row, column) >= CENTRAL):
             break
-    patch = ndimage.maximum_filter(
-        patch, 5
-    )  # with a rim, so that the logits pass smoothly through zero at the new edge
     if index is None:
         return (*pieces, Piece(as_bytes(tidying.tidied(logits)), clicks=(click,)))
-    change, piece = as_bytes(logits) * patch, replace(pieces[index], clicks=(*pieces[index].clicks, click))
+    # With a rim, so that the logits pass smoothly through zero at the new edge.
+    change = as_bytes(logits) * ndimage.maximum_filter(patch, 5)
+    piece = replace(pieces[index], clicks=(*pieces[index].clicks, click))
     if click.keep:
         return _swapped(pieces, index, _joined(piece, change))
     return _without(_swapped(pieces, index, piece), change)
@@ -128,13 +134,16 @@ def _stroke_logits(segmenter: DeconvNetAlone, stroke: Stroke) -> np.ndarray:
 
 def _painted(pieces: Pieces, logits: np.ndarray, keep: bool) -> Pieces:
     """A stroke joins the object that it overlaps most, or is a new one."""
-    if not keep:
-        return tuple(replace(piece, logits=np.minimum(piece.logits, ~logits)) for piece in pieces)
     shared = [np.count_nonzero(piece.mask & (logits > 0)) for piece in pieces]
+    if not keep:
+        return tuple(
+            replace(piece, logits=np.minimum(piece.logits, ~logits)) if is_touched else piece
+            for piece, is_touched in zip(pieces, shared, strict=True)
+        )
     if not any(shared):
         return (*pieces, Piece(logits))
     index = int(np.argmax(shared))
-    return _swapped(pieces, index, replace(pieces[index], logits=np.maximum(pieces[index].logits, logits)))
+    return _swapped(pieces, index, _joined(pieces[index], logits))
 
 
 def _joined(piece: Piece, added: np.ndarray) -> Piece:

@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from pipelines.images import drawing
-from pipelines.matting import edges
+from pipelines.matting import detailing
 from pipelines.matting.edges import Matte
 
 
@@ -17,7 +17,7 @@ def cropped(matte: Matte, full: Image.Image) -> tuple[Image.Image, tuple[int, in
     scale = np.divide(full.size * 2, matte.photo.size * 2)
     x1, y1, x2, y2 = np.add(matte.alpha.getbbox() or (0, 0, 0, 0), (-1, -1, 1, 1)).clip(0, matte.photo.size * 2) * scale
     window = math.floor(x1), math.floor(y1), min(full.width, math.ceil(x2)), min(full.height, math.ceil(y2))
-    cut = edges.cut_out(matte, full.crop(window), tuple((window / scale).tolist()))
+    cut = detailing.cut_out(matte, full.crop(window), tuple((window / scale).tolist()))
     alpha = cut.getchannel("A")
     cut.paste((0, 0, 0, 0), mask=alpha.point(lambda value: 255 * (value == 0)))
     bounds = alpha.getbbox() or (0, 0, 1, 1)

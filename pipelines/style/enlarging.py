@@ -6,6 +6,7 @@ Each level doubles it, lays the painting's own detail on it, and takes a few ste
 import math
 from collections.abc import Generator, Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from PIL import Image
@@ -39,25 +40,35 @@ class Enlargement:
     seconds: float  # of the machine's time, without any waits
 
 
+class _Brief(NamedTuple):
+    content: Picture
+    palette: Palette
+    settings: StyleSettings
+    chosen: Image.Image
+    living: Image.Image  # the mask of people and animals
+
+
 def gpu_seconds(shape: tuple[int, int], side: int) -> float:
     return 1 + GPU_SECONDS_A_MEGAPIXEL * math.prod(pictures.fit(shape, side)) / 1e6
 
 
-@gpu_calls.on_gpu(seconds=lambda content, _, __, ___, side: subjects.SECONDS + gpu_seconds(content.size, side))
+@gpu_calls.one_call(lambda content, _, __, ___, side: subjects.SECONDS + gpu_seconds(content.size, side))
 def enlarge(
     content: Picture, palette: Palette, settings: StyleSettings, chosen: Image.Image, side: int
 ) -> Iterator[Enlargement]:
     """Until `done` is 1, with the long side at `side`."""
+    brief = _Brief(content, palette, settings, chosen, subjects.mask_of(content, settings))
+    yield from _through(brief, levels(content.size, max(chosen.size), side))
+
+
+@gpu_calls.on_gpu(seconds=gpu_calls.LONGEST_SECONDS)
+def _through(brief: _Brief, sizes: list[tuple[int, int]]) -> Iterator[Enlargement]:
     began = shown = host.current.clock()
-    sizes, image, noise = (
-        levels(content.size, max(chosen.size), side),
-        chosen,
-        torch.Generator().manual_seed(settings.seed),
-    )
+    image, noise = brief.chosen, torch.Generator().manual_seed(brief.settings.seed)
     before, total = 0, sum(map(math.prod, sizes))
-    with device.releasing_memory(frugal=side > 2048):
+    with device.releasing_memory(frugal=max(sizes[-1]) > 2048):
         for size in sizes:
-            for step in _level(content, palette, settings, chosen, image, size, noise):
+            for step in _level(brief, image, size, noise):
                 if isinstance(step, Image.Image):
                     image, before = step, before + math.prod(size)
                     yield Enlargement(image, before / total, host.current.clock() - began)
@@ -67,25 +78,20 @@ def enlarge(
 
 
 def _level(
-    content: Picture,
-    palette: Palette,
-    settings: StyleSettings,
-    chosen: Image.Image,
-    last: Image.Image,
-    size: tuple[int, int],
-    noise: torch.Generator,
+    brief: _Brief, last: Image.Image, size: tuple[int, int], noise: torch.Generator
 ) -> Iterator[float | Image.Image]:
     """The share that is done, now and then, and last the picture."""
+    settings, network = brief.settings, NETWORKS[brief.settings.network]()
     # A painting that is enlarged has no detail to give.
     paintings = [
         (sources.painting(each, min(max(size) * settings.stroke, max(each.rgb().size)), 1), share)
-        for each, share in palette
+        for each, share in brief.palette
     ]
-    network, spared = NETWORKS[settings.network](), subjects.protection(content, settings.sparing, size)
-    wanted, freedom = losses.grams_of(network, paintings, tiles.LAYERS), settings.boldness * (1 - spared)
+    wanted = losses.grams_of(network, paintings, tiles.LAYERS)
+    freedom = settings.boldness * (1 - settings.sparing * subjects.at_size(brief.living, size))
     yield 0
     pixels = tensors.as_batch(pictures.resize(last, size)).contiguous()
-    for _ in _add_detail(pixels, content, paintings, last.size, freedom, noise):
+    for _ in _add_detail(pixels, brief.content, paintings, last.size, freedom, noise):
         yield 0
     descent = _Steps()
     for number in range(ENLARGING_STEPS):
@@ -93,7 +99,7 @@ def _level(
         descent.take(pixels, gradient, freedom)
     del descent, gradient
     yield 1
-    lacking = tensors.as_batch(chosen) - resized(pixels, chosen.size)
+    lacking = tensors.as_batch(brief.chosen) - resized(pixels, brief.chosen.size)
     pixels.add_(resized(lacking * (1 - DRIFT / lacking.abs().mean().clamp(min=DRIFT)), size))
     yield 1
     yield tensors.as_image(pixels[0])

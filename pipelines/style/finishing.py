@@ -10,7 +10,7 @@ from PIL.PngImagePlugin import PngInfo
 
 from pipelines.images import pictures
 from pipelines.images.pictures import Picture
-from pipelines.matting import edges
+from pipelines.matting import detailing
 from pipelines.style import colours, regions, sources
 from pipelines.style.settings import StyleSettings
 
@@ -39,7 +39,7 @@ def _objects(content: Picture, settings: StyleSettings, photo: Image.Image) -> I
     """Cut out of the photo, at its size."""
     matte = regions.matte(content, settings.cutout, settings.weights)
     if photo.width > matte.photo.width:
-        return edges.cut_out(matte, photo, (0, 0, *matte.photo.size))
+        return detailing.cut_out(matte, photo, (0, 0, *matte.photo.size))
     return Image.merge("RGBA", (*photo.split(), pictures.resize(matte.alpha, photo.size)))
 
 

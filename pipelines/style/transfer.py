@@ -19,7 +19,7 @@ from pipelines.segment import objects
 from pipelines.style import colours, enlarging, losses, planning, regions, sources, subjects
 from pipelines.style.descent import Descent
 from pipelines.style.detail import Brushwork
-from pipelines.style.planning import SHORTEST_SIDE, Pace, Stage, plan
+from pipelines.style.planning import SHORTEST_SIDE, Pace, plan
 from pipelines.style.settings import StyleSettings
 from pipelines.style.sources import NETWORKS, Palette, resized
 
@@ -93,10 +93,8 @@ def _paint(
     for settings in runs:
         if settings.region != "all":
             regions.prepare(content, settings.cutout, settings.weights)
-        if settings.protect:
-            subjects.mask_of(content)  # here, since a cache must not be waited for during a turn
-        palette = sources.palette_of(paintings, settings.blend)
-        for frame in _optimise(content, palette, settings, plan(content.size, settings), start):
+        palette, living = sources.palette_of(paintings, settings.blend), subjects.mask_of(content, settings)
+        for frame in _optimise(content, palette, settings, living, start):
             yield frame
         if side > max(frame.image.size):
             for each in enlarging.enlarge(content, palette, settings, frame.image, side):
@@ -107,10 +105,11 @@ def _paint(
 
 @gpu_calls.on_gpu(seconds=gpu_calls.LONGEST_SECONDS)
 def _optimise(
-    content: Picture, palette: Palette, settings: StyleSettings, stages: list[Stage], start: Frame | None
+    content: Picture, palette: Palette, settings: StyleSettings, living: Image.Image, start: Frame | None
 ) -> Iterator[Frame]:
     began = shown = host.current.clock()
     network, noise = NETWORKS[settings.network](), torch.Generator().manual_seed(settings.seed)
+    stages = plan(content.size, settings)
     base = _first_guess(content, palette, settings, stages[-1].size, start)
     change = torch.zeros_like(base)  # what the stages so far have done to `base`, at the last stage's size
     history: list[Tensor] = []
@@ -127,7 +126,7 @@ def _optimise(
                 content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision()
             )
             cells = targets.content.shape[3], targets.content.shape[2]
-            emphasis = 1 + subjects.protection(content, settings.emphasis, cells)
+            emphasis = 1 + settings.emphasis * subjects.at_size(living, cells)
             # Smoothing a coarse stage as hard as the last would only drain the contrast.
             weights = torch.tensor(settings.loss_weights) * torch.tensor(
                 [1, 1, (stage.size[0] / stages[-1].size[0]) ** 2]
@@ -135,7 +134,7 @@ def _optimise(
             weights = weights.to(base.device)
             small = resized(base, stage.size)
             pixels = small + resized(change, stage.size)
-            freedom = 1 - subjects.protection(content, settings.sparing * (stage is not stages[0]), stage.size)
+            freedom = 1 - settings.sparing * (stage is not stages[0]) * subjects.at_size(living, stage.size)
             if start or stage is stages[0]:
                 pixels += 0.01 * settings.boldness * torch.randn(stage.size[::-1], generator=noise).to(base.device)
             else:
