@@ -37,8 +37,20 @@ def through_the_api(app: App, number: int, end: float) -> Counter[str]:
         path, size = own_picture(app, number, chance)
         call = partial(client.predict, handle_file(path))
         action = chance.choices(
-            ["augment", "anchors", "detect", "segment", "classify", "generate", "junk", "stylize", "finetune", "teach"],
-            [3, 3, 3, 2, 1, 1, 1, 1, 0.2, 0.1],
+            [
+                "augment",
+                "anchors",
+                "detect",
+                "segment",
+                "classify",
+                "generate",
+                "junk",
+                "stylize",
+                "finetune",
+                "teach",
+                "cutout",
+            ],
+            [3, 3, 3, 2, 1, 1, 1, 1, 0.2, 0.1, 1.5],
         )[0]
         right = True
         if action == "augment":
@@ -49,6 +61,8 @@ def through_the_api(app: App, number: int, end: float) -> Counter[str]:
             right = call(chance.choice(["detr", "ssd", "owlvit"]), api_name="/detect")["width"] == size[0]
         elif action == "segment":
             right = Image.open(call(chance.choice(["objects", "street"]), api_name="/segment")[0]).size == size
+        elif action == "cutout":
+            right = Image.open(call(api_name="/cutout")).size == size
         elif action == "classify":
             right = len(call(api_name="/classify")["confidences"]) == 5
         elif action == "generate":

@@ -75,7 +75,7 @@ def on_the_page(app: App) -> None:
 
         received: list[int] = []
         network = visitor.context.new_cdp_session(visitor.page)
-        network.on("Network.dataReceived", lambda event: received.append(event["encodedDataLength"]))
+        network.on("Network.dataReceived", lambda event: received.append(event["dataLength"]))
         network.send("Network.enable")
         visitor.button("Run").click()
         say("Page, first preview", f"{timed(next_preview)[1]:.2f} s")

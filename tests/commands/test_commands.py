@@ -137,6 +137,22 @@ def test_classify_and_stylize_take_a_zip_with_namesakes(zipped, dog, painting, o
     assert json.loads(Image.open(out / "a/dog.png").info["visionlab-style"])["size"] == 128
 
 
+def test_cutout(saved, dog, out):
+    run(
+        "cutout",
+        saved(dog.rgb(300), "rex.png"),
+        out,
+        "--refine",
+        "false",
+        "--backdrop",
+        "colour",
+        "--colour",
+        "#00ff00",
+    )
+    cut = Image.open(out / "rex.png")
+    assert (cut.getpixel((5, 5)), cut.getpixel((150, 100))[:3]) == ((0, 255, 0, 255), dog.rgb(300).getpixel((150, 100)))
+
+
 def test_evaluate_and_labels(photos, out, capsys):
     (photos / "farm/notes.txt").unlink()
     (photos / "truth.csv").write_text("filename,class,xmin,ymin,xmax,ymax\nсобака.png,Dogs,18,11,367,293", "utf-8")

@@ -66,6 +66,7 @@ def test_the_examples_in_the_docs(app, monkeypatch):
         "P",
         [0, 19],
     )
+    assert [Image.open(found["cut"]).getpixel((x, 330))[3] for x in (770, 250)] == [255, 0]
     assert (found["top"]["label"], len(found["top"]["confidences"])) == ("German shepherd", 5)
     assert found["report"].keys() == {"accuracy"}
     assert found["report"]["accuracy"] > 0.8
