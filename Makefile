@@ -3,13 +3,22 @@ BIN := .venv/bin
 # Node comes from PyPI, into the environment, and only for the checks.
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
-.PHONY: run test quick lint types
+ALONE := tests/pipelines tests/training tests/commands
+
+.PHONY: run test test-served test-alone quick lint types
 
 run: .venv/installed
 	$(BIN)/python app.py $(FLAGS)
 
+# The tests of a running server leave much of two cores idle, and the others take up just that.
 test: .venv/installed-dev
-	$(BIN)/python -m pytest $(FLAGS)
+	$(MAKE) --jobs 2 --keep-going test-served test-alone
+
+test-served:
+	$(BIN)/python -m pytest $(addprefix --ignore=,$(ALONE)) $(FLAGS)
+
+test-alone:
+	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest $(ALONE) $(FLAGS)
 
 # The tests that need no pretrained model, no server and no browser.
 quick: .venv/installed-dev

@@ -13,6 +13,7 @@ FAILED, INTERRUPTED = 1, 130
 HANDLERS: dict[str, Callable[..., None]] = {
     "detect": picture_commands.detect,
     "segment": picture_commands.segment,
+    "cutout": picture_commands.cutout,
     "classify": picture_commands.classify,
     "stylize": picture_commands.stylize,
     "augment": picture_commands.augment,

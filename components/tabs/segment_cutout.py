@@ -19,7 +19,7 @@ from pipelines.cutout.cutting import Cutout
 from pipelines.cutout.settings import EDGES, FORMATS, REFINE, Backdrop
 from pipelines.cutout.steps import Step
 from pipelines.images import drawing
-from pipelines.matting import edges
+from pipelines.matting import detailing
 from pipelines.networks import device
 from pipelines.segment import exports, segmenting
 from pipelines.segment import settings as segment
@@ -98,7 +98,7 @@ def _selection(request: Request) -> Selection:
 def _matted(request: Request) -> Matted:
     matte, picture = cutting.matte_of(_cutout(request)), request.picture
     window = matte.alpha.getbbox() or (0, 0, 1, 1)
-    cut = edges.cut_out(matte, picture.with_alpha().crop(window), window)
+    cut = detailing.cut_out(matte, picture.with_alpha().crop(window), window)
     box = close_ups.scaled(window, matte.photo.size, picture.size)
     return Matted(inline(cut, "WEBP", quality=QUALITY), box, inline(cutting.blurred_background(matte)))
 
@@ -107,7 +107,7 @@ def _close_up(request: Request) -> str:
     part, picture = msgspec.convert(request.argument, Part), request.picture
     matte = cutting.matte_of(_cutout(request))
     pixels = close_ups.pixels(picture.path, picture.size, part)
-    cut = edges.cut_out(matte, pixels, close_ups.scaled(part.box, picture.size, matte.photo.size))
+    cut = detailing.cut_out(matte, pixels, close_ups.scaled(part.box, picture.size, matte.photo.size))
     return inline(cut, "WEBP", quality=QUALITY)
 
 

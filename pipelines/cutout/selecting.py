@@ -23,6 +23,7 @@ from pipelines.segment.merging import Masks, as_bytes, as_logits
 
 NEAR = 0.03  # of the picture's side: a click this near to an object is about that object
 CENTRAL = 0.3  # a click on a patch's very rim means some sliver there, not that patch
+MOST_REMOVED = 0.8  # of all that is chosen: a click on the only object means some part of it
 LAST_RESORT = 0.006  # of that side: the radius of the dot that a click gets if no mask agrees with it
 SEAM = 7  # cells of the grid
 SECONDS = sam.SECONDS + 2 * objects.BOX_SECONDS * limits.PROPOSALS  # each box may have a close-up too
@@ -90,7 +91,8 @@ def _clicked(segmenter: DeconvNetAlone, pieces: Pieces, click: Click) -> Pieces:
     for logits in _readings(segmenter, None if index is None else pieces[index], click):
         patches, _ = ndimage.label((logits > 0) & (is_in != click.keep))
         patch = patches == patches[row, column]
-        if patches[row, column] and (index is None or _centrality(patch, row, column) >= CENTRAL):
+        takes_all = not click.keep and np.count_nonzero(patch) > MOST_REMOVED * np.count_nonzero(is_in)
+        if patches[row, column] and not takes_all and (index is None or _centrality(patch, row, column) >= CENTRAL):
             break
     if index is None:
         return (*pieces, Piece(as_bytes(tidying.tidied(logits)), clicks=(click,)))

@@ -312,8 +312,9 @@ def test_gan(visit, app, tmp_path):
         "document.querySelector('.lab-walk > img').src === document.querySelector('.lab-walk img').src"
     )
     visitor.choose("2-D, live")
+    visitor.session("session.edit('gan', { steps: 500 })")  # test_gan.py trains it to the end
     visitor.press("Train")
-    assert visitor.stat("distance") < 0.06
+    assert (visitor.stat("steps"), 0 < visitor.stat("distance") < 1) == (500, True)
     expect(visitor.stage.locator(".heatmaplayer image")).to_have_count(1)
     visitor.choose("DCGAN")
     visitor.press("New seed")
