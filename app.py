@@ -22,19 +22,19 @@ from pipelines.errors import LabError
 if TYPE_CHECKING:
     from gradio import Blocks
 
+    from components.page.dispatch import Dispatcher
 
-def build() -> "Blocks":
+
+def build(dispatcher: "Dispatcher") -> "Blocks":
     import gradio as gr
 
     from components import api
     from components.page import bridge
-    from components.page.dispatch import Dispatcher
     from components.server import files
-    from components.tabs import all_tabs
 
     files.root()
     with gr.Blocks(title="Vision Lab", fill_width=True, analytics_enabled=False) as page:
-        bridge.build(Dispatcher(all_tabs.build()))
+        bridge.build(dispatcher)
         api.build()
     return page
 
@@ -54,8 +54,10 @@ def flags() -> argparse.Namespace:
 
 def serve(options: argparse.Namespace) -> None:
     from components.page import status
+    from components.page.dispatch import Dispatcher
     from components.server import launching, tuning
     from components.server.greeting import greeting
+    from components.tabs import all_tabs
     from pipelines import catalogue
     from pipelines.networks import device, models
 
@@ -67,14 +69,14 @@ def serve(options: argparse.Namespace) -> None:
         if options.prefetch:
             sys.exit(any(model.progress.state == "failed" for model in catalogue.DEFAULT))
         models.Model.too_late = "On ZeroGPU a model can load only at launch, so the Space's owner must restart it."
-    page = build()
+    dispatcher = Dispatcher(all_tabs.build())
+    page = build(dispatcher)
     address = launching.launch(
         page, server_name=options.host, server_port=options.port, share=options.share, root_path=options.root_path
     )
     tuning.settle_collector()
     print(greeting(address, options, page.server_port, bool(page.share_url)), flush=True)
-    if not device.ZERO_GPU:
-        threading.Thread(target=status.warm_up, daemon=True).start()
+    threading.Thread(target=status.warm_up, args=[dispatcher.prepare_opening], daemon=True).start()
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that uploads are removed on the way out
     page.block_thread()
 

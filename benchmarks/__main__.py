@@ -10,6 +10,7 @@ from benchmarks.driving import serve
 from benchmarks.measuring import say
 
 PARTS = (
+    "overview",
     "style",
     "poster",
     "detect",

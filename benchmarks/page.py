@@ -29,10 +29,10 @@ def run(app: App, _: argparse.Namespace) -> None:
         for picture in ("orchestra", "horses"):
             visitor = Visitor(browser, f"{app.url}?tab=detect&picture={picture}")
             visitor.settle()
-            visitor.fill("Score threshold", 0.01)
+            visitor.fill("Least confidence (score)", 0.01)
             visitor.page.wait_for_selector(".js-plotly-plot")
             asked, count = len(visitor.requests), visitor.stat("before")
-            times = sorted(visitor.control("NMS IoU threshold").evaluate(SLIDER_TIMES))
+            times = sorted(visitor.control("Overlap allowed (NMS IoU)").evaluate(SLIDER_TIMES))
             say(
                 f"Slider to paint, {count:.0f} candidates",
                 f"median {median(times):.1f} ms, 95% {times[56]:.1f} ms, {len(visitor.requests) - asked} requests",

@@ -117,7 +117,8 @@ def _scoring(app: App, pictures: int, classes: int, boxes: int) -> None:
         visitor.page.wait_for_timeout(2000)
         asked = len(visitor.requests)
         medians = [
-            median(visitor.control(each).evaluate(SLIDER_TIMES)) for each in ("NMS IoU threshold", "Score threshold")
+            median(visitor.control(each).evaluate(SLIDER_TIMES))
+            for each in ("Overlap allowed (NMS IoU)", "Least confidence (score)")
         ]
         requests = [url for url in visitor.requests[asked:] if "queue" in url]
     say(

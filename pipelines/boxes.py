@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from pipelines import classes
+
 Box = tuple[float, float, float, float]
 
 
@@ -29,6 +31,11 @@ class Detections:
     @property
     def labels(self) -> list[str]:
         return [self.names[index] for index in self.classes.tolist()]
+
+    def colours(self) -> dict[str, str]:
+        """Of COCO's classes few are in one picture, and there the first keeps its colour. A visitor's own are a set."""
+        are_known = set(self.labels) <= set(classes.COCO)
+        return classes.palette(self.labels) if are_known else classes.palette_of_set(self.names)
 
     def best(self, count: int) -> "Detections":
         """The `count` best, by falling score. Ties keep their order."""

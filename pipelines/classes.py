@@ -1,8 +1,11 @@
 """Class names, numbers and colours."""
 
 import colorsys
+import functools
+import math
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from itertools import product
 
 from torchvision.models.detection import FasterRCNN_ResNet50_FPN_Weights
 
@@ -23,7 +26,13 @@ STREET = (
 )  # fmt: skip
 LIVING = ("person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "bear", "zebra", "giraffe")  # of COCO's
 VOID = 255  # in a true mask: not scored
+LEAST_GAP, MOST_TOLD_APART = 32, 60  # between the colours of one legend
 
+_SPARE = [
+    f"#{red}{green}{blue}"
+    for red, green, blue in product(("40", "70", "a0", "d0", "ff"), repeat=3)
+    if "ff" in (red, green, blue) or green == "d0"
+][:-1]
 _CHOSEN = {
     "person": "#ff5c7a", "horse": "#ffb020", "dog": "#22d3ee", "cat": "#a78bfa", "car": "#3b82f6",
     "bird": "#facc15", "chair": "#34d399", "bicycle": "#f97316", "sky": "#7dd3fc", "building": "#c2703d",
@@ -45,8 +54,35 @@ def numbers(names: Sequence[str]) -> dict[str, int]:
 
 
 def colour(name: str) -> str:
-    """The class's colour in every tab and export, as #rrggbb."""
+    """The class's own colour, as #rrggbb."""
     return _CHOSEN.get(name) or nth_colour(COCO.index(name) if name in COCO else zlib.crc32(name.encode()) % 997)
+
+
+def palette(names: Iterable[str]) -> dict[str, str]:
+    """For classes that are seen together. Each has its own `colour`, unless an earlier one looks too like it."""
+    given: dict[str, str] = {}
+    for name in dict.fromkeys(names):
+        if len(given) >= MOST_TOLD_APART:
+            given[name] = colour(name)
+            continue
+        gap = functools.partial(_gap, list(given.values()))
+        given[name] = colour(name) if gap(colour(name)) >= LEAST_GAP else max(_SPARE, key=gap)
+    return given
+
+
+def palette_of_set(names: Iterable[str]) -> dict[str, str]:
+    """The same in whatever order they come, so that a data set's classes keep their colours from tab to tab."""
+    return palette(sorted(names, key=lambda name: (name not in _CHOSEN, name)))
+
+
+def _gap(taken: Sequence[str], wanted: str) -> float:
+    return min((math.dist(_weighted(wanted), _weighted(other)) for other in taken), default=math.inf)
+
+
+@functools.lru_cache(2000)
+def _weighted(colour: str) -> tuple[float, ...]:
+    """Red, green and blue, scaled by how well the eye tells them apart."""
+    return tuple(value * weight for value, weight in zip(bytes.fromhex(colour[1:]), (0.6, 0.7, 0.45), strict=True))
 
 
 def nth_colour(index: int) -> str:

@@ -7,6 +7,10 @@ class LabError(Exception):
     """Something the user or host can put right. The message is one sentence that says how."""
 
 
+class AwaitedError(LabError):
+    """Nothing is wrong: the visitor has yet to bring or make what is needed."""
+
+
 class MissingFileError(LabError):
     def __init__(self, path: Path) -> None:
         super().__init__(path)

@@ -14,6 +14,11 @@ export interface Advice {
   trust: Trust | null;
 }
 
+export interface Anchored {
+  at_pixel: AtPixel;
+  sizes: string;
+}
+
 export interface AtPixel {
   count: number;
   point: [number, number];
@@ -83,6 +88,7 @@ export interface ClassPicture {
   key: string;
   file: string;
   src: string;
+  is_held_out: boolean;
 }
 
 export interface ClassScore {
@@ -98,7 +104,8 @@ export interface Classes {
 }
 
 export interface Classified {
-  model: string;
+  is_like_a_class: boolean;
+  may_answer_anything: boolean;
   probabilities: Array<[string, number]>;
   heat: string;
 }
@@ -189,7 +196,7 @@ export interface DrawnBox {
 export interface Envelope {
   id: string;
   owner: string;
-  request: Query | Run | Receive | Export | AddPicture | QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
+  request: Query | Run | Receive | Export | AddPicture | Sort | QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
 }
 
 export interface Epoch {
@@ -217,6 +224,7 @@ export interface Export {
 export interface Fault {
   message: string;
   expired: string | null;
+  is_awaited: boolean;
 }
 
 export interface FeatureMap {
@@ -308,6 +316,11 @@ export interface Learned {
   history: Array<Losses>;
 }
 
+export interface Lent {
+  score: number;
+  picture: string | null;
+}
+
 export interface Link {
   tab: string | null;
   picture: string | null;
@@ -321,6 +334,14 @@ export interface ListedPicture {
   width: number;
   height: number;
   labelled: boolean;
+}
+
+export interface Looks {
+  candidates: Array<Candidate> | null;
+  score: number;
+  regions: Array<Region> | null;
+  painted: string | null;
+  why_unpainted: string | null;
 }
 
 export interface Losses {
@@ -357,6 +378,12 @@ export interface Misjudged {
   truth: number;
   predicted: number;
   probability: number;
+}
+
+export interface Network {
+  layers: Array<LayerImage>;
+  patch: Patch;
+  corner_colours: Array<string>;
 }
 
 export interface NoteNode {
@@ -451,6 +478,16 @@ export interface Part {
   scale: number;
 }
 
+export interface Patch {
+  layer: string;
+  channel: number;
+  corner: [number, number];
+  values: Array<Array<number>>;
+  pooled: Array<Array<number>>;
+  switches: Array<Array<number>>;
+  unpooled: Array<Array<number>>;
+}
+
 export interface Photo {
   index: number;
   key: string;
@@ -480,6 +517,12 @@ export interface PixelAnchor {
   ratio: number;
   box: [number, number, number, number];
   colour: string;
+}
+
+export interface Plate {
+  title: string;
+  note: string;
+  src: string;
 }
 
 export interface Positive {
@@ -616,7 +659,7 @@ export interface Searched {
 export interface Segmented {
   regions: Array<Region>;
   others: Record<string, Array<Region>>;
-  layers: Array<LayerImage>;
+  network: Network | null;
   scores: Scores | null;
   subject: Array<Boxed>;
 }
@@ -640,6 +683,11 @@ export interface Shape {
   colour: string;
 }
 
+export interface Sort {
+  kind: "Sort";
+  files: Array<UploadedFile>;
+}
+
 export interface Spread {
   low: number;
   middle: number;
@@ -656,6 +704,7 @@ export interface Status {
   instance: string;
   build: string;
   device: string;
+  precision: string;
   why_not_cuda: string;
   warming: boolean;
   loading: string;
@@ -692,12 +741,14 @@ export interface Suggestions {
 export interface TabInfo {
   name: string;
   title: string;
+  purpose: string;
   help: string;
   controls: Array<ControlInfo>;
   outputs: Array<OutputInfo>;
   commands: Array<CommandInfo>;
   panel: Array<ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode>;
   downloads: Array<DownloadNode>;
+  reopeners: Array<ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode>;
 }
 
 export interface Target {
@@ -780,7 +831,7 @@ export interface UploadNode {
   edits: Record<string, any>;
   needs: string | null;
   folder: boolean;
-  drops: "all" | "sets" | null;
+  drops: Array<"classes" | "labels" | "pictures" | "recipe" | "photo">;
   most_pictures: number | null;
 }
 
@@ -789,12 +840,18 @@ export interface UploadedFile {
   name: string;
 }
 
+export interface Varied {
+  samples: Array<Tile>;
+  steps: Array<Record<string, string | number>>;
+}
+
 export interface Answers {
   Query: any;
   Run: JobState;
   Receive: Changes;
   Export: Download;
   AddPicture: PictureInfo;
+  Sort: "classes" | "labels" | "pictures" | "recipe";
   QuickQuery: any;
   Call: any;
   GetStatus: Status;
@@ -811,12 +868,33 @@ export type Lane = "export" | "job" | "light" | "model";
 
 export type Node = ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNode | GroupNode;
 
-export type Queued = Query | Run | Receive | Export | AddPicture;
+export type Queued = Query | Run | Receive | Export | AddPicture | Sort;
 
 export type Direct = QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork;
 
+export interface OverviewTab {
+  settings: {
+    learning: boolean;
+    strength: number;
+    anchor_size: number;
+    x: number | null;
+    y: number | null;
+    iou: number;
+    style_weight: number;
+    opacity: number;
+  };
+  outputs: {
+    varied: Varied;
+    anchored: Anchored;
+    looks: Looks;
+  };
+  calls: Record<never, never>;
+  commands: "look" | "carry_on";
+}
+
 export interface AugmentTab {
   settings: {
+    learning: boolean;
     view: "gallery" | "sweep";
     swept: "random_resized_crop" | "random_crop" | "center_crop" | "resize" | "rotate" | "translate" | "scale" | "shear" | "perspective" | "brightness" | "contrast" | "saturation" | "hue" | "posterize" | "solarize" | "blur" | "sharpen" | "noise" | "jpeg" | "erasing" | "rand_augment";
     steps: Array<Record<string, string | number>>;
@@ -832,6 +910,7 @@ export interface AugmentTab {
   outputs: {
     gallery: Gallery;
     catalogue: Catalogue;
+    lesson: Array<Plate>;
   };
   calls: Record<never, never>;
   commands: never;
@@ -839,6 +918,7 @@ export interface AugmentTab {
 
 export interface AnchorsTab {
   settings: {
+    learning: boolean;
     view: "pixel" | "levels" | "label" | "fit";
     x: number | null;
     y: number | null;
@@ -852,10 +932,10 @@ export interface AnchorsTab {
     renamed: Record<string, string>;
     use_taught: boolean;
     taught: Taught | null;
-    levels: string;
-    preset: "classic" | "d2l" | "ssd300";
     data: string;
     yolo_size: string;
+    levels: string;
+    preset: "classic" | "d2l" | "ssd300";
   };
   outputs: {
     pixel: AtPixel;
@@ -869,6 +949,7 @@ export interface AnchorsTab {
 
 export interface DetectTab {
   settings: {
+    learning: boolean;
     view: "photo" | "set";
     set_files: string;
     set_labels: string;
@@ -876,6 +957,7 @@ export interface DetectTab {
     prompts: string;
     taught: Taught | null;
     scored_for: string;
+    lent: Lent | null;
     predictions: string;
     set_picture: string;
     score: number;
@@ -889,12 +971,14 @@ export interface DetectTab {
     per_class: boolean;
     tiles: boolean;
     ghosts: boolean;
+    lesson_model: "ssd" | "detr";
   };
   outputs: {
     candidates: Array<Candidate>;
     searched: Searched;
     scored: Scored | null;
     stills: Record<string, string>;
+    lesson: Array<Candidate>;
   };
   calls: {
     camera_frame: Array<Shape> | null;
@@ -907,6 +991,8 @@ export interface DetectTab {
 
 export interface StyleTab {
   settings: {
+    learning: boolean;
+    lesson_of: "painting" | "photo";
     painting: string;
     own_paintings: Array<Upload>;
     content_weight: number;
@@ -936,6 +1022,7 @@ export interface StyleTab {
     painted: Painted;
     strip: Array<Strength>;
     poster: Poster;
+    lesson: Array<Plate>;
   };
   calls: {
     close_up: string;
@@ -945,6 +1032,7 @@ export interface StyleTab {
 
 export interface SegmentTab {
   settings: {
+    learning: boolean;
     view: "masks" | "cutout" | "compare" | "inside" | "score";
     steps: Array<Boxed | Click | Stroke> | null;
     tool: "add" | "remove" | "brush" | "erase";
@@ -979,6 +1067,7 @@ export interface SegmentTab {
     masks: Segmented;
     selection: Selection;
     matted: Matted;
+    lesson: Network;
   };
   calls: {
     close_up: string;
@@ -988,7 +1077,9 @@ export interface SegmentTab {
 
 export interface FinetuneTab {
   settings: {
+    learning: boolean;
     view: "classifier" | "detector";
+    imagenet: boolean;
     archive: string;
     added: Array<Upload>;
     renamed: Record<string, string>;
@@ -998,9 +1089,9 @@ export interface FinetuneTab {
     class_name: string;
     backbone: "resnet18" | "resnet50";
     rate: number;
-    seed: number;
     augment: boolean;
     scratch: boolean;
+    seed: number;
     recipe: Array<Record<string, string | number>>;
     photos: Array<Upload>;
     drawn: Record<string, Array<DrawnBox>>;
@@ -1016,10 +1107,11 @@ export interface FinetuneTab {
     teach_recipe: Array<Record<string, string | number>>;
   };
   outputs: {
+    lesson: Array<Plate>;
     model: OwnModel;
     classes: Classes;
     estimates: Record<string, number>;
-    predictions: Array<Classified>;
+    prediction: Classified | null;
     detector: OwnDetector;
     photos: Photos;
     times: Record<string, number>;
@@ -1036,6 +1128,7 @@ export interface FinetuneTab {
 
 export interface GanTab {
   settings: {
+    learning: boolean;
     view: "dcgan" | "points";
     walk: number;
     start: number;
@@ -1053,6 +1146,7 @@ export interface GanTab {
     walk: Array<string>;
     cloud: Cloud;
     learned: Learned;
+    lesson: Array<Plate>;
   };
   calls: Record<never, never>;
   commands: "train";

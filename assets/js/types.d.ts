@@ -63,6 +63,11 @@ export interface Host<T extends Contract = any> {
   openPicture(picture: PictureInfo, changes: Partial<T["settings"]>): void;
   call<Name extends keyof T["calls"]>(name: Name, argument: unknown): Promise<T["calls"][Name]>;
   notify(text: string): void;
+  /** For a script that `placesControls`. A report has its own. */
+  control(name: keyof T["settings"]): HTMLElement | null;
+  /** As if they were dropped on the page. */
+  bring(files: File[]): void;
+  startTour(): void;
 }
 
 export interface Widget<T extends Contract = any> {
@@ -70,12 +75,24 @@ export interface Widget<T extends Contract = any> {
   update(shown: Shown<T>): void;
 }
 
+export interface Context<T extends Contract = any> {
+  defaults: T["settings"];
+  picture: string;
+  isOpeningExample: boolean;
+}
+
 /** What a tab's index.js exports a maker of. */
 export interface TabScript<T extends Contract = any> {
   /** False while what it needs has not come. */
   draw(shown: Shown<T>): boolean;
-  /** Changes that these settings call for, which are made before they are drawn. */
-  adjust?(settings: T["settings"]): Partial<T["settings"]> | null;
+  /** Whether the view holds the tab's controls, and no panel does. */
+  placesControls?: boolean;
+  /** Changes that these settings call for. They are made, and it is asked again, before anything is drawn. */
+  adjust?(settings: T["settings"], context: Context<T>): Partial<T["settings"]> | null;
+  /** The visitor has brought a photo, which the view must come to show. */
+  onPhoto?(settings: T["settings"]): unknown;
+  /** The live figure of "How it works", which has a stage of its own. */
+  lesson?: MakeTab<T>;
   widgets?: Record<string, (control: ControlInfo) => Widget<T>>;
   /** For its buttons. Each is given the presets of the tab's controls, by control and option. */
   actions?: Record<string, (presets: Record<string, Record<string, Values>>) => void>;

@@ -2,8 +2,9 @@
 
 import hashlib
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
 
@@ -18,9 +19,10 @@ from components.server.turns import visitor
 from components.tabs import close_ups
 from components.tabs.drawn import described, inline
 from pipelines import limits
-from pipelines.errors import LabError
+from pipelines.errors import AwaitedError, LabError
 from pipelines.images.pictures import open_picture
 from pipelines.networks.models import ASSETS
+from pipelines.uploads import kinds
 
 
 class Dispatcher:
@@ -59,17 +61,27 @@ class Dispatcher:
             envelope = msgspec.json.decode(text, type=p.Envelope)
             id, message = envelope.id, envelope.request
             assert isinstance(message, p.Run)
-            tab = self._tabs[message.tab]
-            command = tab.commands[message.name]
-            request = _request(tab, message, envelope.owner, tab.inputs(command.info.output))
             visitor.set(envelope.owner)
-            start = partial(jobs.progress, partial(command.handler, request))
-            key = _example_key(tab, message)
-            with closing(request):
-                for state in jobs.states(id, envelope.owner, sharing.shared(key, start) if key else start()):
+            with self._run(message, envelope.owner) as progress:
+                for state in jobs.states(id, envelope.owner, progress):
                     yield _encoded(p.Reply(id, state, last=state.status in ("finished", "stopped")))
         except Exception as error:
             yield _encoded(p.Reply(id, state, _fault(error)))
+
+    def prepare_opening(self) -> None:
+        """Run what the page runs when it opens. The result is kept, as any run's on an example is."""
+        tab = self.manifest.tabs[0]
+        for command in filter(lambda each: each.automatic, tab.commands):
+            with self._run(p.Run(tab.name, command.name, store.PHOTOS[0], {}), "") as progress:
+                deque(progress, maxlen=0)
+
+    @contextmanager
+    def _run(self, message: p.Run, owner: str) -> Iterator[sharing.Stream]:
+        tab = self._tabs[message.tab]
+        command, key = tab.commands[message.name], _example_key(tab, message)
+        with closing(_request(tab, message, owner, tab.inputs(command.info.output))) as request:
+            start = partial(jobs.progress, partial(command.handler, request))
+            yield sharing.shared(key, start) if key else start()
 
     def _value(self, message: p.Queued | p.Direct, owner: str) -> Any:
         match message:
@@ -77,6 +89,8 @@ class Dispatcher:
                 return self._of_tab(message, owner)
             case p.AddPicture(file):
                 return _add_picture(file, owner)
+            case p.Sort(uploaded):
+                return _sorted(uploaded)
             case p.Describe(token):
                 return described(token)
             case p.CloseUp(token, part):
@@ -148,8 +162,17 @@ def _add_picture(file: p.UploadedFile, owner: str) -> p.PictureInfo:
         raise
 
 
+def _sorted(uploaded: Sequence[p.UploadedFile]) -> kinds.Kind:
+    try:
+        return kinds.of(files.peek([(file.path, file.name) for file in uploaded]))
+    except LabError:
+        files.discard(files.adopt([(file.path, file.name) for file in uploaded]))
+        raise
+
+
 def _fault(error: Exception) -> p.Fault:
-    return p.Fault(faults.explain(error), error.token if isinstance(error, store.ExpiredError) else None)
+    expired = error.token if isinstance(error, store.ExpiredError) else None
+    return p.Fault(faults.explain(error), expired, isinstance(error, AwaitedError))
 
 
 def _encoded(reply: p.Reply) -> str:

@@ -10,10 +10,12 @@ import msgspec
 from components.page.protocol import Link, Values
 from components.page.tab import Tab
 from components.server import store
+from pipelines.anchors.settings import LEVEL_PRESETS
+from pipelines.augment import recipes
 from pipelines.errors import LabError
 
 # Raise it whenever a default or a setting's form changes, and add a step to `_MIGRATIONS`.
-VERSION = 3
+VERSION = 4
 
 
 def opened(query: str, tabs: Mapping[str, Tab]) -> Link:
@@ -75,4 +77,13 @@ def _from_version_2(tab: str, settings: Values) -> Values:
     return {"protect": 0, **settings} if tab == "style" else settings
 
 
-_MIGRATIONS = {1: _from_version_1, 2: _from_version_2}
+def _from_version_3(tab: str, settings: Values) -> Values:
+    """Augment and Anchors opened on what are still the API's defaults."""
+    defaults: dict[str, Values] = {
+        "augment": {"steps": recipes.DEFAULT.document()["steps"]},
+        "anchors": {"levels": LEVEL_PRESETS["d2l"], "preset": "classic"},
+    }
+    return defaults.get(tab, {}) | settings
+
+
+_MIGRATIONS = {1: _from_version_1, 2: _from_version_2, 3: _from_version_3}

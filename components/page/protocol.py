@@ -7,12 +7,13 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
+from pipelines.uploads.kinds import Kind
+
 Lane = Literal["light", "model", "export", "job"]
 Values = dict[str, Any]  # settings, by name
 # When a query is asked: once the jobs that it uses have ended, now and then while they run too, or only for a report.
 Asked = Literal["at the end", "meanwhile", "in report"]
-# The drops that an upload takes: those that are not one picture, or all of them while it is in view.
-Drops = Literal["sets", "all"]
+Drop = Kind | Literal["photo"]  # what an upload takes when it is dropped on the page; one photo only while in view
 When = dict[str, list[str | bool]]  # it holds while each of these settings has one of its values
 
 
@@ -100,7 +101,7 @@ class UploadNode(Tagged):
     edits: Values  # that are made when they go to a command
     needs: str | None  # a text setting that must be filled in first
     folder: bool  # whether it asks for one
-    drops: Drops | None
+    drops: list[Drop]
     most_pictures: int | None
 
 
@@ -130,12 +131,14 @@ Node = ControlNode | ButtonNode | StopNode | UploadNode | DownloadNode | NoteNod
 class TabInfo(Struct):
     name: str
     title: str
+    purpose: str  # in one line
     help: str
     controls: list[ControlInfo]
     outputs: list[OutputInfo]
     commands: list[CommandInfo]
     panel: list[Node]
     downloads: list[DownloadNode]
+    reopeners: list[Node]  # which lie under the downloads
 
 
 class Example(Struct):
@@ -199,6 +202,12 @@ class AddPicture(Tagged):
     file: UploadedFile
 
 
+class Sort(Tagged):
+    """What are these for? The request that uses them follows."""
+
+    files: list[UploadedFile]
+
+
 # What it asks past the queue
 
 
@@ -250,7 +259,7 @@ class ClearWork(Tagged):
     pass
 
 
-Queued = Query | Run | Receive | Export | AddPicture
+Queued = Query | Run | Receive | Export | AddPicture | Sort
 Direct = QuickQuery | Call | GetStatus | Describe | CloseUp | CheckTokens | Recall | Stop | OpenLink | ClearWork
 
 
@@ -301,6 +310,7 @@ class Status(Struct):
     instance: str  # changes when the server restarts
     build: str
     device: str
+    precision: str
     why_not_cuda: str
     warming: bool
     loading: str  # the model that is loading, and how far
@@ -317,6 +327,7 @@ class Link(Struct):
 class Fault(Struct):
     message: str
     expired: str | None = None  # the token or run that the server no longer has
+    is_awaited: bool = False  # whether nothing is wrong, and the visitor has yet to bring something
 
 
 class Reply(Struct):
@@ -332,6 +343,7 @@ ANSWERS: dict[type, Any] = {
     Receive: Changes,
     Export: Download,
     AddPicture: PictureInfo,
+    Sort: Kind,
     QuickQuery: Any,
     Call: Any,
     GetStatus: Status,

@@ -3,33 +3,29 @@
 import contextlib
 import secrets
 import threading
+from collections.abc import Callable
 
 from components.page.protocol import Status
 from components.server import store
-from pipelines import catalogue
-from pipelines.detect.detectors import candidates
-from pipelines.detect.settings import DetectSettings
+from pipelines import catalogue, overview
 from pipelines.errors import LabError
 from pipelines.finetune import pace
 from pipelines.networks import device
-from pipelines.segment import objects
-from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import transfer
 
 _INSTANCE = secrets.token_hex(8)
 _warming = threading.Lock()
 
 
-def warm_up() -> None:
-    """Have the opening example's results ready, and time this server for the estimates."""
+def warm_up(prepare_opening: Callable[[], None]) -> None:
+    """Have the opening example's results ready, and time this server for the estimates, if that needs no quota."""
     photo, painting = store.picture(store.PHOTOS[0]), store.picture(next(iter(store.PAINTINGS)))
     with _warming, contextlib.suppress(LabError):  # the page shows which model failed, and its first use tries again
         catalogue.load(catalogue.DEFAULT)
-        candidates(photo, DetectSettings())
-        objects.segment(photo)
-        pace.calibrate()
-        for _ in range(2):  # the first run also compiles kernels
-            list(transfer(photo, [painting], StyleSettings(size=256, quality="draft")))
+        prepare_opening()
+        if not device.ZERO_GPU:
+            pace.calibrate()
+            list(transfer(photo, [painting], overview.DRAFT))  # the opening's run also compiled kernels
 
 
 def current(build: str) -> Status:
@@ -39,7 +35,8 @@ def current(build: str) -> Status:
     return Status(
         _INSTANCE,
         build,
-        device.describe(),
+        device.title(),
+        device.precision_name(),
         device.why_not_cuda,
         _warming.locked(),
         f"{loading[-1].title} {loading[-1].progress.detail}".strip() + so_far if loading else "",

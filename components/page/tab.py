@@ -37,8 +37,8 @@ class Command:
 class Tab:
     """Whatever is declared inside `with tab.row()` or `with tab.fold(…)` goes there, and the rest into the panel."""
 
-    def __init__(self, name: str, title: str) -> None:
-        self.name, self.title = name, title
+    def __init__(self, name: str, title: str, purpose: str = "") -> None:
+        self.name, self.title, self.purpose = name, title, purpose
         self.specs: dict[str, ControlSpec] = {}
         self.controls: dict[str, p.ControlInfo] = {}
         self.outputs: dict[str, Output] = {}
@@ -47,8 +47,10 @@ class Tab:
         self.downloads: dict[str, Callable[[Request, Path], Path]] = {}
         self.calls: dict[str, Callable[[Request], Any]] = {}
         self._footer: list[p.DownloadNode] = []
+        self._reopeners: list[p.Node] = []
         self._open: list[list[p.Node]] = [[]]
         self._condition: p.When = {}
+        self.control("learning", Switch("How it works", False), widget="none", private=True)
 
     def query(
         self,
@@ -84,6 +86,10 @@ class Tab:
             earlier,
         )
         return _add(self.outputs, name, Output(info, get_type_hints(handler)["return"], handler))
+
+    def lesson(self, handler: Callable[[Request], Any], lane: p.Lane, per_picture: bool = True) -> Output:
+        """The query behind the figure of "How it works"."""
+        return self.query("lesson", handler, lane, when={"learning": True}, per_picture=per_picture, reported=False)
 
     def job(
         self, name: str, type: Any, *, when: Condition = None, per_picture: bool = True, reported: bool = True
@@ -166,7 +172,7 @@ class Tab:
         edits: p.Values | None = None,
         needs: str | None = None,
         folder: bool = False,
-        drops: p.Drops | None = None,
+        drops: Sequence[p.Drop] = (),
         most_pictures: int | None = None,
     ) -> None:
         """The files go to a command, or to a handler that checks them and says which settings they change."""
@@ -174,7 +180,7 @@ class Tab:
         if not isinstance(target, Command):
             _add(self.uploads, name, target)
         node = p.UploadNode(
-            name, label, self._when(when), many, command, edits or {}, needs, folder, drops, most_pictures
+            name, label, self._when(when), many, command, edits or {}, needs, folder, list(drops), most_pictures
         )
         self._open[-1].append(node)
 
@@ -185,6 +191,13 @@ class Tab:
         _add(self.downloads, name, handler)
         node = p.DownloadNode(name, label, output.info.when | self._when(when), output.info.name)
         (self._open[-1] if self._open[1:] else self._footer).append(node)
+
+    @contextmanager
+    def under_downloads(self) -> Iterator[None]:
+        """For the uploads that open what a download saved."""
+        self._open.append(self._reopeners)
+        yield
+        self._open.pop()
 
     def call(self, name: str, handler: Callable[[Request], Any]) -> None:
         """For the tab's script. It skips the queue, so it must guard itself."""
@@ -219,11 +232,11 @@ class Tab:
     def info(self) -> p.TabInfo:
         outputs = [output.info for output in self.outputs.values()]
         commands = [command.info for command in self.commands.values()]
-        text = (ASSETS / "help" / f"{self.name}.md").read_text(encoding="utf-8")
-        self._check_names(self._open[0])
-        return p.TabInfo(
-            self.name, self.title, text, list(self.controls.values()), outputs, commands, self._open[0], self._footer
-        )
+        help = ASSETS / "help" / f"{self.name}.md"
+        words = self.title, self.purpose, help.read_text(encoding="utf-8") if help.exists() else ""
+        self._check_names(self._open[0] + self._reopeners)
+        controls = list(self.controls.values())
+        return p.TabInfo(self.name, *words, controls, outputs, commands, self._open[0], self._footer, self._reopeners)
 
     def _check_names(self, nodes: Sequence[object]) -> None:
         """Whatever names a setting must name one of this tab's."""

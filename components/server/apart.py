@@ -1,4 +1,4 @@
-"""Work in a process of its own, such as reading large label files.
+"""Work on the CPU in a process of its own, such as reading large label files.
 
 In the server's process, seconds of Python would starve every other thread of the interpreter's lock, and the memory
 would not all come back.
@@ -21,6 +21,7 @@ from pipelines.uploads import archives
 
 Result = TypeVar("Result")
 ROOT = Path(__file__).resolve().parents[2]
+_WITHOUT_GPU = {"CUDA_VISIBLE_DEVICES": "", "SPACES_ZERO_GPU": ""}
 
 _one_at_a_time = threading.Lock()  # which bounds their memory
 
@@ -35,7 +36,8 @@ def run(task: Callable[..., Result], paths: Sequence[str | Path], *arguments: An
 def always(task: Callable[..., Result], *arguments: Any) -> Result:
     with _one_at_a_time:
         message = pickle.dumps((task, arguments))
-        worker = subprocess.run([sys.executable, "-m", __name__], input=message, capture_output=True, cwd=ROOT)
+        command = [sys.executable, "-m", __name__]
+        worker = subprocess.run(command, input=message, capture_output=True, cwd=ROOT, env=os.environ | _WITHOUT_GPU)
     if worker.returncode:
         raise MemoryError if worker.returncode < 0 else RuntimeError(worker.stderr.decode(errors="replace"))
     result = pickle.loads(worker.stdout)

@@ -89,6 +89,14 @@ def adopt(uploads: Sequence[tuple[str, str]]) -> tuple[Path, ...]:
     return tuple(dict.fromkeys(adopted))
 
 
+def peek(uploads: Sequence[tuple[str, str]]) -> list[archives.Member]:
+    """What files that Gradio has received hold. They stay where they are."""
+    found = []
+    for path, name in uploads:
+        found += archives.under_name(_received(path), name)
+    return found
+
+
 def discard(paths: Iterable[str | Path]) -> None:
     """Delete the folders that these uploads or results lie in."""
     for name in _folders_of(paths):

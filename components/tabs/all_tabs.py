@@ -1,8 +1,8 @@
 """The page's tabs, in order."""
 
 from components.page.tab import Tab
-from components.tabs import anchors, augment, detect, finetune, gan, segment, style
+from components.tabs import anchors, augment, detect, finetune, gan, overview, segment, style
 
 
 def build() -> list[Tab]:
-    return [module.build() for module in (augment, anchors, detect, style, segment, finetune, gan)]
+    return [module.build() for module in (overview, augment, anchors, detect, style, segment, finetune, gan)]

@@ -1,6 +1,7 @@
 """The Anchors tab."""
 
 import json
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,7 @@ from pipelines.boxes import Detections
 from pipelines.detect import ssd
 from pipelines.detect.detectors import detect
 from pipelines.detect.settings import DetectSettings
-from pipelines.errors import LabError
+from pipelines.errors import AwaitedError, LabError
 from pipelines.labels import reading, tasks
 from pipelines.labels.detections import as_annotations, of_image
 from pipelines.labels.drawn import read_boxes
@@ -33,8 +34,9 @@ from pipelines.labels.settings import FORMAT, MASK_FORM, SIZE
 from pipelines.settings import Choice, Switch, Text
 from pipelines.teach.detector import TaughtDetector
 
+PURPOSE = "See the fixed boxes that a detector starts from, and fit them to your objects."
 VIEW = Choice("View", "pixel", {"pixel": "Pixel", "levels": "Multiscale", "label": "Label", "fit": "Fit"})
-LEVELS = Text("Levels: map | sizes | ratios", LEVEL_PRESETS["d2l"])
+LEVELS = Text("Levels: map | sizes | ratios", LEVEL_PRESETS["SSD300"])
 PLOTTED_BOXES = 3000
 
 
@@ -85,7 +87,7 @@ class Fitted(Struct):
 
 
 def build() -> Tab:
-    tab, anchor_specs = Tab("anchors", "Anchors"), AnchorSettings.specs()
+    tab, anchor_specs = Tab("anchors", "Anchors", PURPOSE), AnchorSettings.specs()
     in_label, in_fit, on_maps = {"view": "label"}, {"view": "fit"}, {"view": ("levels", "label")}
     typed_maps: Condition = {**on_maps, "use_taught": False}
     at_point = tab.query("pixel", _pixel, "light", when={"view": "pixel"})
@@ -104,18 +106,24 @@ def build() -> Tab:
     tab.control("renamed", labels.RENAMED, labelled, fitted)
     with tab.row(in_label):
         tab.button("Detect", edits={"boxes": None, "label_files": ""})
-        tab.upload("boxes", "Upload boxes", partial(labels.receive_for_picture, boxes=None), many=True)
+        receive = partial(labels.receive_for_picture, boxes=None)
+        tab.upload("boxes", "Upload boxes", receive, many=True, when=in_label, drops=["labels"])
         tab.button("Clear", edits={"boxes": [], "label_files": ""})
     as_taught = {"true": {"preset": ssd.PRESET}}
-    taught.add_switch(tab, "Your taught detector's anchors", maps, labelled, when=on_maps, presets=as_taught)
-    tab.control("levels", LEVELS, maps, labelled, when=typed_maps, widget="lines")
     with tab.row(typed_maps):
-        for name, text in LEVEL_PRESETS.items():
-            tab.button(f"{name} levels", edits={"levels": text, "preset": name.lower()})
-    tab.control("preset", anchor_specs["preset"], at_point, maps, labelled, fitted)
+        for label, name in (("Fine maps", "SSD300"), ("Coarse maps", "d2l")):
+            tab.button(label, edits={"levels": LEVEL_PRESETS[name], "preset": name.lower()})
+    taught.add_switch(tab, "Your taught detector's anchors", maps, labelled, when=on_maps, presets=as_taught)
     tab.control("data", specs.files("Uploaded data set"), fitted)
-    tab.upload("data", labels.UPLOAD, _receive_data, many=True, when=in_fit)
+    tab.upload("data", labels.UPLOAD, _receive_data, many=True, when=in_fit, drops=("labels", "pictures"))
     tab.control("yolo_size", SIZE, fitted, when=in_fit, hint="640x480")
+    with tab.fold("Levels and convention"):
+        tab.control("levels", LEVELS, maps, labelled, when=typed_maps, widget="lines")
+        tab.note(
+            "The fine maps are SSD300's, and the coarse ones are from the book Dive into Deep Learning (d2l).",
+            typed_maps,
+        )
+        tab.control("preset", replace(anchor_specs["preset"], default="ssd300"), at_point, maps, labelled, fitted)  # type: ignore[arg-type]
     with tab.fold("Convert the labels", in_fit), tab.row():
         for format, title in FORMAT.options.items():
             tab.download(format, f"As {title}", fitted, partial(_convert, format))
@@ -130,7 +138,11 @@ def build() -> Tab:
 
 
 def _pixel(request: Request) -> AtPixel:
-    settings, size = request.settings(AnchorSettings), request.picture.size
+    return of_pixel(request, request.settings(AnchorSettings))
+
+
+def of_pixel(request: Request, settings: AnchorSettings) -> AtPixel:
+    size = request.picture.size
     level, point = settings.per_pixel(size), pixel(size, request["x"], request["y"])
     anchors = zip(grid.pairs(level, settings.preset), at_pixel(level, point, settings.preset).tolist(), strict=True)
     listed = [PixelAnchor(*pair, as_box(box, 8), classes.nth_colour(n)) for n, (pair, box) in enumerate(anchors)]
@@ -190,7 +202,9 @@ def _fits(request: Request) -> tuple[np.ndarray, fitting.Fit, fitting.Fit]:
     if request["data"]:
         sizes = _measured(request)[1]
     else:
-        sizes = tasks.box_sizes([LabelledImage("", request.picture.size, as_annotations(_truth(request)[0]))])
+        if not (truth := _truth(request)[0]):
+            raise AwaitedError("This picture has no boxes to fit anchors to; upload labels, or draw some under Label.")
+        sizes = tasks.box_sizes([LabelledImage("", request.picture.size, as_annotations(truth))])
     level, preset = request.settings(AnchorSettings).per_pixel((1, 1)), request["preset"]
     boxes = fitting.box_shapes(sizes, preset)
     return boxes, fitting.assess(level, boxes, preset), fitting.improve(level, boxes, preset)
@@ -252,7 +266,7 @@ def _save(document: Any, request: Request, folder: Path) -> Path:
 
 def _convert(format: str, request: Request, folder: Path) -> Path:
     if not request["data"]:
-        raise LabError("There are no labels to convert yet; upload some.")
+        raise AwaitedError("There are no labels to convert yet; upload some.")
     paths, size = store.paths(request["data"]), reading.parse_size(request["yolo_size"])
     return apart.run(tasks.convert, paths, size, labels.renamed(request), format, MASK_FORM.default, folder)[1]
 

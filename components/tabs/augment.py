@@ -1,7 +1,7 @@
 """The Augment tab."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -11,7 +11,7 @@ from components.page.protocol import Changes, Range
 from components.page.request import Request
 from components.page.tab import Tab
 from components.tabs import labels
-from components.tabs.drawn import Box, as_box, inline
+from components.tabs.drawn import PLATE_SIDE, Box, Plate, as_box, inline
 from pipelines import classes
 from pipelines.augment import exports, gallery, recipes, scripts, sources
 from pipelines.augment.gallery import Sample
@@ -24,10 +24,11 @@ from pipelines.images import drawing
 from pipelines.labels.settings import MASK_FORM
 from pipelines.settings import Choice
 
+PURPOSE = "Turn one photo into many training pictures, and take the recipe to your own code."
 VIEW = Choice("View", "gallery", {"gallery": "Gallery", "sweep": "Sweep"})
 SWEPT = Choice("From weak to strong", "rotate", {name: op.title for name, op in OPERATIONS.items() if op.parameters})
 StepValues = dict[str, str | int | float]
-STEPS = specs.Data("Recipe", recipes.DEFAULT.document()["steps"], list[StepValues])
+STEPS = specs.Data("Recipe", recipes.PRESETS["Light"].document()["steps"], list[StepValues])
 SHOWN_SIDE = 768
 
 
@@ -73,25 +74,27 @@ class Catalogue(Struct):
 
 
 def build() -> Tab:
-    tab, drawing_specs = Tab("augment", "Augment"), GallerySettings.specs()
+    tab, drawing_specs = Tab("augment", "Augment", PURPOSE), GallerySettings.specs()
     samples = tab.query("gallery", _gallery, "light", heavy_when={"labels": ("boxes", "masks")})
     tab.query("catalogue", _catalogue, "light", per_picture=False, reported=False)
+    lesson = tab.lesson(_lesson, "light")
     tab.control("view", VIEW, samples, widget="views", separates=True)
     tab.control("swept", SWEPT, samples, widget="menu", when={"view": "sweep"})
-    tab.control("steps", STEPS, samples, widget="recipe", when={"view": "gallery"})
-    tab.control("seed", drawing_specs["seed"], samples, widget="seed")
+    tab.control("steps", STEPS, samples, lesson, widget="recipe", when={"view": "gallery"})
+    tab.control("seed", drawing_specs["seed"], samples, lesson, widget="seed")
     with tab.fold("Labels, size and count"):
         tab.control("labels", sources.LABELS, samples)
         labels.add_picture_labels(tab, samples)
         tab.control("renamed", labels.RENAMED, samples)
-        tab.upload("labels", labels.UPLOAD, _receive_labels, many=True)
+        tab.upload("labels", labels.UPLOAD, _receive_labels, many=True, drops=["labels"])
         tab.control("mask_form", MASK_FORM, when={"labels": ("masks", "upload")})
-        tab.control("size", recipes.SIZE, samples)
+        tab.control("size", recipes.SIZE, samples, lesson)
         tab.control("count", drawing_specs["count"], samples)
-        tab.upload("recipe", "Open a saved recipe", _receive_recipe)
     tab.download("samples", "Samples", samples, _save_samples)
     tab.download("code", "Python code", samples, _save_script)
     tab.download("recipe", "Recipe", samples, _save_recipe, when={"view": "gallery"})
+    with tab.under_downloads():
+        tab.upload("recipe", "Open a saved recipe", _receive_recipe, drops=["recipe"])
     return tab
 
 
@@ -134,19 +137,35 @@ def _samples(request: Request, original: Sample) -> Iterator[Sample]:
 
 def _gallery(request: Request) -> Gallery:
     source, understood = _source(request)
-    return Gallery(_tile(source.sample), [_tile(each) for each in _samples(request, source.sample)], understood)
+    original = source.sample
+    colours = classes.palette(each.name for each in original.targets.annotations) if original.targets else {}
+    return Gallery(tile(original, colours), [tile(each, colours) for each in _samples(request, original)], understood)
 
 
-def _tile(sample: Sample) -> Tile:
-    targets = list(_targets(sample.targets)) if sample.targets else []
-    return Tile(inline(sample.image, side=SHOWN_SIDE), *sample.image.size, list(sample.drawn), targets)
+def tile(sample: Sample, colours: Mapping[str, str], side: int = SHOWN_SIDE) -> Tile:
+    targets = list(_targets(sample.targets, colours)) if sample.targets else []
+    return Tile(inline(sample.image, side=side), *sample.image.size, list(sample.drawn), targets)
 
 
-def _targets(targets: Targets) -> Iterator[Target]:
+def _targets(targets: Targets, colours: Mapping[str, str]) -> Iterator[Target]:
     for index, each in enumerate(targets.annotations):
         if not each.crowd:
             path = "" if (mask := targets.mask(index)) is None else drawing.outline(mask)
-            yield Target(as_box(each.box), each.name, classes.colour(each.name), path)
+            yield Target(as_box(each.box), each.name, colours[each.name], path)
+
+
+def _lesson(request: Request) -> list[Plate]:
+    """The first sample after each step. A shorter recipe draws the same values for the steps that it has."""
+    steps, first = _recipe(request).steps, GallerySettings(1, request["seed"])
+    last = original = sources.source(request.picture, request["size"], None).sample
+    plates = [Plate("Your photo", "", inline(original.image, side=PLATE_SIDE))]
+    for count, step in enumerate(steps, 1):
+        (sample,) = gallery.samples(original, steps[:count], first)
+        drawn = ", ".join(sample.drawn[len(last.drawn) :]).removeprefix(step.operation.title)
+        note = drawn if len(sample.drawn) > len(last.drawn) else "Not this time"
+        plates.append(Plate(step.operation.title, note, inline(sample.image, side=PLATE_SIDE)))
+        last = sample
+    return plates
 
 
 def _script(request: Request) -> str:

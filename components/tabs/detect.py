@@ -28,10 +28,17 @@ from pipelines.images import pictures
 from pipelines.networks import device
 from pipelines.settings import Choice, Switch
 
+PURPOSE = "Find the objects in a photo, or score a detector on your labelled pictures."
 VIEW = Choice("View", "photo", {"photo": "Photo", "set": "Data set"})
-SOURCE = Choice(MODEL.label, MODEL.default, {**MODEL.options, inputs.TAUGHT: "Taught", inputs.OWN: "Predictions"})
+SOURCE = Choice(
+    MODEL.label,
+    MODEL.default,
+    {**MODEL.options, inputs.TAUGHT: "The one that you taught", inputs.OWN: "Your model's predictions"},
+)
 PANEL = Choice("Panel", "thresholds", {"thresholds": "Thresholds", "classes": "Classes", "errors": "Errors"})
 HIDDEN = specs.Data("Hidden classes", [], list[str])
+LESSON_MODEL = Choice("Lesson's detector", "ssd", {"ssd": "SSD", "detr": "DETR"})
+LESSON_BOXES = 24
 _cameras = threading.Semaphore(2)
 
 
@@ -42,6 +49,14 @@ class Candidate(Struct):
     score: int  # in ten-thousandths
     outcomes: list[sliders.Outcome]
     origin: ssd.Origin | None
+
+    def reaches(self, threshold: float) -> bool:
+        return self.score >= round(threshold * sliders.SCORE_UNITS)
+
+
+class Lent(Struct):
+    score: float
+    picture: str | None  # None for the open one
 
 
 class Focus(Struct):
@@ -54,7 +69,7 @@ class Focus(Struct):
 
 
 def build() -> Tab:
-    tab, own = Tab("detect", "Detect"), DetectSettings.specs()
+    tab, own = Tab("detect", "Detect", PURPOSE), DetectSettings.specs()
     photo, in_set, predicted = {"view": "photo"}, {"view": "set"}, {"model": inputs.OWN}
     found = tab.query("candidates", _candidates, "model", when=photo)
     searched = tab.job("searched", detect_set.Searched, when=in_set, per_picture=False, reported=False)
@@ -74,18 +89,20 @@ def build() -> Tab:
         taking = partial(
             tab.upload, target=inputs.receive_set, many=True, when=in_set, most_pictures=limits.SET_PICTURES
         )
-        taking("set", "Add a zip or files", drops="all")
+        taking("set", "Add a zip or files", drops=("photo", "pictures", "labels", "classes"))
         taking("folder", "Add a folder", folder=True)
     example = {"set_files": store.LABELLED_EXAMPLE, "set_labels": "", "predictions": store.EXAMPLE_PREDICTIONS}
     example_view = {"model": inputs.OWN, "score": PREDICTIONS_SCORE, "matching": {}, "focus": None}
     tab.button("Show a labelled example", edits=example | example_view, when=in_set | {"set_files": ""})
 
     presets = {name: {"score": each.default_score} for name, each in DETECTORS.items()}
-    tab.control("model", SOURCE, *every, separates=True, presets=presets | {inputs.OWN: {"score": PREDICTIONS_SCORE}})
+    presets[inputs.OWN] = {"score": PREDICTIONS_SCORE}
+    tab.control("model", SOURCE, *every, widget="menu", separates=True, presets=presets)
     prompted = {"model": [name for name, detector in DETECTORS.items() if detector.takes_prompts]}
     tab.control("prompts", own["prompts"], *every, when=prompted, widget="search", separates=True)
     taught.add_setting(tab, *every, when={"model": inputs.TAUGHT}, separates=True)
     tab.control("scored_for", specs.Data("Taught detector whose score is set", "", str), private=True)
+    tab.control("lent", specs.Data("One picture's own threshold", None, Lent | None), private=True)
     tab.button("Teach or open a detector", action="teach", when={"model": inputs.TAUGHT})
     tab.control("predictions", specs.files("Predictions"), *every, when=predicted, separates=True)
     tab.upload("predictions", "Upload your model's predictions", inputs.receive_predictions, many=True, when=predicted)
@@ -107,6 +124,8 @@ def build() -> Tab:
     if not device.ZERO_GPU:  # each frame would spend the visitor's quota
         with tab.fold("Camera", photo):
             tab.button("Start or stop the live camera", action="toggleCamera")
+    lesson = tab.lesson(_lesson, "model")
+    tab.control("lesson_model", LESSON_MODEL, lesson, widget="none", separates=True, private=True)
     tab.call("camera_frame", _camera_frame)
     tab.call("close_up", detect_set.close_up)
     tab.call("thumbnails", detect_set.thumbnails)
@@ -125,12 +144,22 @@ def _found(request: Request) -> Detections:
 
 
 def _candidates(request: Request) -> list[Candidate]:
-    found, settings = _found(request), inputs.settings(request)
-    traces, origins = sliders.trace(found, settings), detectors.origins(found, request.picture.size, settings)
+    return traced(_found(request), inputs.settings(request), request.picture)
+
+
+def traced(found: Detections, settings: DetectSettings, picture: pictures.Picture) -> list[Candidate]:
+    traces, origins = sliders.trace(found, settings), detectors.origins(found, picture.size, settings)
     return [
         Candidate(shape.box, shape.label, shape.colour, trace.score, trace.outcomes, origin)
         for shape, trace, origin in zip_longest(shapes(found), traces, origins)
     ]
+
+
+def _lesson(request: Request) -> list[Candidate]:
+    """The best few candidates, whatever their classes and however low their scores."""
+    settings = DetectSettings(model=request["lesson_model"], per_class=False)
+    found = detectors.candidates(request.picture, settings)
+    return traced(found[found.scores >= sliders.LEAST_SCORE][:LESSON_BOXES], settings, request.picture)
 
 
 def _export(kind: str, request: Request, folder: Path) -> Path:

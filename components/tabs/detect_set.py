@@ -116,7 +116,7 @@ def _step(findings: Findings, earlier: int = 0) -> Step:
     tried, total = findings.tried, findings.total
     done = 1 if tried == total else (tried - earlier) / (total - earlier)
     size = finding.memory(tried) // 2  # revisions share their findings
-    return Step(done, f"{tried:,} of {total:,} pictures", Searched(tried, total), findings, size)
+    return Step(done, f"Picture {tried:,} of {total:,}", Searched(tried, total), findings, size)
 
 
 @remembered(
@@ -145,6 +145,7 @@ def scored(request: Request) -> Scored | None:
     summary, counts = picture_set.summary, picture_set.summary.classes
     formats = list(summary.formats) or ["Example photos" if not request["set_files"] else "No labels"]
     boxes = sum(counts.values()) if picture_set.labelled else None
+    colours = classes.palette_of_set(evaluation.classes)
     return Scored(
         set_key=hashlib.sha256(f"{request['set_files']} {request['set_labels']}".encode()).hexdigest()[:12],
         is_example=not request["set_files"],
@@ -157,7 +158,7 @@ def scored(request: Request) -> Scored | None:
             for found, (width, height) in zip(findings.found, sizes.tolist(), strict=True)
         ],
         classes=[
-            ScoredClass(name, classes.colour(name), _rounded(sweep.ap[:, index]), _rounded(sweep.ap50[:, index]))
+            ScoredClass(name, colours[name], _rounded(sweep.ap[:, index]), _rounded(sweep.ap50[:, index]))
             for index, name in enumerate(evaluation.classes)
         ],
         kinds=list(flattening.KINDS),

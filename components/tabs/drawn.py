@@ -9,9 +9,18 @@ from PIL import Image
 
 from components.page.protocol import PictureInfo
 from components.server import store
-from pipelines import classes
 from pipelines.boxes import Box, Detections
 from pipelines.images import drawing, pictures
+
+PLATE_SIDE = 320
+
+
+class Plate(Struct):
+    """One of a lesson's pictures."""
+
+    title: str
+    note: str
+    src: str
 
 
 class Shape(Struct):
@@ -45,9 +54,8 @@ def as_box(corners: Sequence[float], digits: int = 2) -> Box:
 
 
 def shapes(detections: Detections) -> list[Shape]:
-    return [
-        Shape(as_box(box), label, round(score, 4), classes.colour(label)) for box, label, score in detections.rows()
-    ]
+    colours = detections.colours()
+    return [Shape(as_box(box), label, round(score, 4), colours[label]) for box, label, score in detections.rows()]
 
 
 def as_rows(boxes: Sequence[DrawnBox]) -> str:

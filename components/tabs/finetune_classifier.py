@@ -17,27 +17,31 @@ from components.page.tab import Tab
 from components.server import store
 from components.server.running import Needs
 from components.tabs import augment, labels
-from components.tabs.drawn import inline
+from components.tabs.drawn import Plate, inline
 from pipelines.augment import recipes
-from pipelines.finetune import classifier, evaluation, folders, pace
+from pipelines.cache import remembered
+from pipelines.finetune import backbones, classifier, evaluation, folders, pace
 from pipelines.finetune.classifier import Classifier
 from pipelines.finetune.folders import Examples, Sources
 from pipelines.finetune.progress import Epoch, Progress
 from pipelines.finetune.settings import DEPTHS, TuneSettings
 from pipelines.finetune.training import fine_tune
+from pipelines.images import tensors
 from pipelines.images.drawing import heat
 from pipelines.labels.record import class_name
 from pipelines.networks.models import ASSETS
-from pipelines.settings import Text
+from pipelines.settings import Switch, Text
 
 EXAMPLE = ASSETS / "emoji-classes.zip"
 MISTAKES = 8
+SEEN = ("Edges", "Corners and colours", "Textures", "Parts", "Whole things")  # by the stem, and by each stage
 
 
 class ClassPicture(Struct):
     key: str
     file: str
     src: str
+    is_held_out: bool  # known for the example alone, since it takes reading every picture
 
 
 class OwnClass(Struct):
@@ -54,7 +58,8 @@ class Classes(Struct):
 
 
 class Classified(Struct):
-    model: str
+    is_like_a_class: bool
+    may_answer_anything: bool  # as a model that was saved without its `Likeness` does
     probabilities: list[tuple[str, float]]
     heat: str
 
@@ -86,12 +91,13 @@ def declare(tab: Tab) -> None:
     model = tab.job("model", OwnModel, per_picture=False)
     classes = tab.query("classes", _classes, "model", per_picture=False)
     estimates = tab.query("estimates", _estimates, "light", per_picture=False, volatile=True, reported=False)
-    predictions = tab.query("predictions", _predictions, "model", uses=[model])
+    prediction = tab.query("prediction", _prediction, "model", uses=[model])
+    tab.control("imagenet", Switch("Ask ImageNet", False), prediction, widget="none", per_picture=True)
     tab.control("archive", specs.files("Zip of class folders"), classes, model, estimates)
     tab.control("added", Token("Class", [], list[Upload]), classes, model, estimates)
     tab.control("renamed", labels.RENAMED, classes, model, estimates)
     tab.control("left_out", specs.Data("Pictures left out", [], list[str]), classes, model, estimates)
-    tab.upload("archive", "Upload a zip of class folders", _receive_archive, drops="sets")
+    tab.upload("archive", "Upload a zip of class folders", _receive_archive, drops=["classes"])
     tab.control("depth", tune["depth"], model, estimates, widget="menu")
     tab.control("epochs", tune["epochs"], model, estimates)
     with tab.row():
@@ -101,12 +107,14 @@ def declare(tab: Tab) -> None:
         tab.upload("class", "Add pictures to this class", _receive_class, many=True, needs="class_name")
         tab.button("Back to the example classes", edits=_no_classes())
     with tab.fold("Recipe"):
-        for name in ("backbone", "rate", "seed", "augment", "scratch"):
-            tab.control(name, tune[name], model, estimates, widget="seed" if name == "seed" else None)
+        for name in ("backbone", "rate", "augment", "scratch"):
+            tab.control(name, tune[name], model, estimates)
+        tab.control("seed", tune["seed"], classes, model, estimates, widget="seed")
         tab.control("recipe", augment.STEPS, model, when={"augment": True}, mirror=("augment", "steps"))
-    tab.upload("model", "Open a saved model", tab.command("open", model, _open_model))
+    with tab.under_downloads():
+        tab.upload("model", "Open a saved model", tab.command("open", model, _open_model))
     tab.download("model", "Model", model, _save_model)
-    tab.download("script", "Prediction script", predictions, _save_script)
+    tab.download("script", "Prediction script", prediction, _save_script)
 
 
 def _no_classes() -> dict[str, object]:
@@ -122,22 +130,39 @@ def _sources(request: Request) -> Sources:
 def _classes(request: Request) -> Classes:
     sources = _sources(request)
     preview = folders.preview(sources)
-    classes = []
+    classes, held_out = [], _held_out_examples(request["seed"]) if sources.archive == EXAMPLE else ()
     for name, thumbnails in preview.thumbnails.items():
-        pictures = [ClassPicture(each.key, each.file, inline(each.image, quality=75)) for each in thumbnails]
+        pictures = [
+            ClassPicture(each.key, each.file, inline(each.image, quality=75), each.key in held_out)
+            for each in thumbnails
+        ]
         classes.append(OwnClass(name, preview.counts[name], preview.folders[name], pictures))
     total = sum(preview.counts.values())
     understood = labels.Understood(["Class folders"], total, None, [], 0, preview.splits, list(preview.notes))
     return Classes(sources.archive == EXAMPLE, understood, classes)
 
 
-def _predictions(request: Request) -> list[Classified]:
-    def classified(title: str, model: Classifier, count: int | None) -> Classified:
-        prediction = classifier.predict(model, request.picture.rgb())
-        return Classified(title, prediction.probabilities[:count], inline(heat(prediction.evidence.numpy()), "PNG"))
+@remembered(16)
+def _held_out_examples(seed: int) -> frozenset[str]:
+    return folders.read(Sources(EXAMPLE), seed).held_out_keys
 
-    own = [classified("Your model", request.artefact("model", Classifier), None)] if request.has("model") else []
-    return [classified("ImageNet", classifier.imagenet(), 5), *own]
+
+def _prediction(request: Request) -> Classified | None:
+    """ImageNet has no class for most things, people among them, so it answers only when it is asked."""
+    if not request["imagenet"] and not request.has("model"):
+        return None
+    model = classifier.imagenet() if request["imagenet"] else request.artefact("model", Classifier)
+    found, is_own = classifier.predict(model, request.picture.rgb()), not request["imagenet"]
+    likeliest, evidence = found.probabilities[: None if is_own else 5], inline(heat(found.evidence.numpy()), "PNG")
+    return Classified(found.is_like_a_class, is_own and not model.likeness, likeliest, evidence)
+
+
+def lesson(request: Request) -> list[Plate]:
+    photo = request.picture.rgb()
+    plates = [Plate("Your photo", "Its middle square", inline(tensors.as_image(backbones.square(photo) / 255)))]
+    for seen, x in zip(SEEN, classifier.activations(classifier.imagenet(), photo), strict=True):
+        plates.append(Plate(seen, "{} channels of {}×{}".format(*x.shape), inline(heat(x.mean(0).numpy()), "PNG")))
+    return plates
 
 
 def _estimates(request: Request) -> dict[str, float]:

@@ -82,7 +82,7 @@ def declare(tab: Tab) -> None:
     tab.control("panel", PANEL, widget="views")
     with tab.row():
         adding = partial(tab.upload, target=labelling.receive, many=True, most_pictures=limits.SET_PICTURES)
-        adding("photos", "Add photos or a zip", drops="all")
+        adding("photos", "Add photos or a zip", drops=("photo", "pictures", "labels"))
         adding("folder", "Add a folder", folder=True)
     tab.control("quality", dataclasses.replace(own["quality"], default="quick"), taught)  # type: ignore[arg-type]
     with tab.row():
@@ -96,9 +96,9 @@ def declare(tab: Tab) -> None:
         tab.control("teach_augment", own["augment"], taught)
         tab.control("teach_recipe", augment.STEPS, taught, when={"teach_augment": True}, mirror=("augment", "steps"))
         tab.button("Back to the example pictures", edits={"photos": []})
-    tab.upload(
-        "detector", "Open a saved detector", tab.command("open_detector", taught, _open), edits={"panel": "training"}
-    )
+    with tab.under_downloads():
+        opening = tab.command("open_detector", taught, _open)
+        tab.upload("detector", "Open a saved detector", opening, edits={"panel": "training"})
     tab.call("close_up", labelling.close_up)
     tab.call("thumbnails", labelling.thumbnails)
     tab.call("as_picture", labelling.as_picture)
@@ -158,7 +158,8 @@ def _described(taught: TaughtDetector, origin: str, teaching: Teaching | None, a
         "Its anchors were fitted to your boxes.": about.levels != ssd.LEVELS,
         "It takes a second look at each box, since that told the classes apart better.": taught.looks_twice,
     }
-    listed = [TaughtClass(name, classes.colour(name), ap50.get(name)) for name in about.classes]
+    colours = classes.palette_of_set(about.classes)
+    listed = [TaughtClass(name, colours[name], ap50.get(name)) for name in about.classes]
     return OwnDetector(
         listed, about.score, about.ap50, [text for text, has in features.items() if has], origin, teaching
     )

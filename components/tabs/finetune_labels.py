@@ -15,7 +15,7 @@ from components.tabs.labels import Understood
 from pipelines import classes, limits
 from pipelines.cache import remembered
 from pipelines.detect.settings import DETECTORS, MODEL
-from pipelines.errors import LabError
+from pipelines.errors import AwaitedError
 from pipelines.images.pictures import opened
 from pipelines.labels import writing
 from pipelines.labels.record import Annotation, Dataset, class_name
@@ -108,7 +108,7 @@ def as_picture(request: Request) -> PictureInfo | None:
 
 def colours(request: Request) -> dict[str, str]:
     """Of the classes that are named."""
-    return {str(name): classes.colour(str(name)) for name in request.argument[: limits.CLASSES]}
+    return classes.palette_of_set(map(str, request.argument[: limits.CLASSES]))
 
 
 def suggestions(request: Request) -> Suggestions | None:
@@ -141,5 +141,5 @@ def receive(request: Request) -> Changes:
 
 def save(format: str, request: Request, folder: Path) -> Path:
     if not (dataset := labelled(request, [class_name(name) for name in request["box_classes"]])).images:
-        raise LabError("No picture is labelled yet; draw some boxes first.")
+        raise AwaitedError("No picture is labelled yet; draw some boxes first.")
     return writing.save(dataset, format, folder)

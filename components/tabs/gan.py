@@ -13,16 +13,18 @@ from components.page.jobs import Step, Steps
 from components.page.request import Request
 from components.page.tab import Tab
 from components.server.running import Needs
-from components.tabs.drawn import inline
+from components.tabs.drawn import Plate, inline
 from pipelines import limits
 from pipelines.cache import remembered
 from pipelines.gan import points, sprites
 from pipelines.gan.points import PointSettings
 from pipelines.gan.sprites import SpriteSettings
 from pipelines.images import tensors
+from pipelines.images.drawing import heat, in_colours
 from pipelines.settings import Choice, Number, Switch
 
-VIEW = Choice("View", "dcgan", {"dcgan": "DCGAN", "points": "2-D, live"})
+PURPOSE = "Watch a network invent pictures that nobody drew, or train a small one live."
+VIEW = Choice("View", "dcgan", {"dcgan": "Faces (DCGAN)", "points": "Train one live"})
 MOST = 64
 
 
@@ -53,19 +55,20 @@ class Learned(Struct):
 
 
 def build() -> Tab:
-    tab, dcgan, live = Tab("gan", "GAN"), {"view": "dcgan"}, {"view": "points"}
+    tab, dcgan, live = Tab("gan", "GAN", PURPOSE), {"view": "dcgan"}, {"view": "points"}
     sprite_specs, point_specs = SpriteSettings.specs(), PointSettings.specs()
     samples = tab.query("sprites", _sprites, "model", when=dcgan, per_picture=False)
     walk = tab.query("walk", _walk, "model", when=dcgan, per_picture=False)
     cloud = tab.query("cloud", _cloud, "light", when=live, per_picture=False)
     learned = tab.job("learned", Learned, when=live, per_picture=False)
+    lesson = tab.lesson(_lesson, "model", per_picture=False)
     tab.control("view", VIEW, widget="views")
     tab.control("walk", Number("Walk from A to B", 0.5, 0, 1, 1 / (sprites.WALK_FRAMES - 1)), when=dcgan)
     for name, label, default in (("start", "Sample A", 0), ("end", "Sample B", 1)):
         tab.control(name, Number(label, default, 0, MOST - 1, 1), walk, when=dcgan, widget="none")
     tab.control("count", sprite_specs["count"], when=dcgan)
     tab.control("nearest", Switch("Show each one's nearest training picture", True), when=dcgan)
-    tab.control("seed", sprite_specs["seed"], samples, walk, when=dcgan, widget="seed")
+    tab.control("seed", sprite_specs["seed"], samples, walk, lesson, when=dcgan, widget="seed")
     tab.control("cloud", point_specs["cloud"], cloud, learned, when=live, widget="menu", separates=True)
     tab.control("points_seed", point_specs["seed"], cloud, learned, when=live, widget="seed")
     with tab.row(live):
@@ -97,6 +100,15 @@ def _snapshots() -> list[tuple[int, str]]:
 def _walk(request: Request) -> list[str]:
     ends = sprites.latents(MOST, request["seed"])[[request["start"], request["end"]]]
     return _inline(sprites.render(sprites.walk(*ends)))
+
+
+def _lesson(request: Request) -> list[Plate]:
+    latent = sprites.latents(1, request["seed"])
+    plates = [Plate("Latent", "100 random numbers", inline(heat(latent.view(10, 10).numpy()), "PNG"))]
+    for number, x in enumerate(sprites.activations(latent[0]), 1):
+        note = "{} channels of {}×{}".format(*x.shape)
+        plates.append(Plate(f"Layer {number}", note, inline(in_colours(x.numpy()), "PNG")))
+    return [*plates, Plate("Sample", "3 colours of 64×64", *_inline(sprites.render(latent)))]
 
 
 def _inline(batch: torch.Tensor) -> list[str]:

@@ -70,8 +70,9 @@ def of_picture(request: Request) -> tuple[Dataset | None, Understood]:
 
 
 def understood(summary: Summary, names: Mapping[str, str]) -> Understood:
+    colours = classes.palette_of_set(names.get(original, original) for original in summary.classes)
     listed = [
-        ClassCount(original, name := names.get(original, original), count, classes.colour(name))
+        ClassCount(original, name := names.get(original, original), count, colours[name])
         for original, count in list(summary.classes.items())[:LISTED_CLASSES]
     ]
     boxes, unlisted = sum(summary.classes.values()), len(summary.classes) - len(listed)

@@ -20,12 +20,13 @@ from pipelines.cutout.steps import Boxed
 from pipelines.detect.settings import DetectSettings
 from pipelines.images import drawing, pictures
 from pipelines.labels.settings import MASK_FORM
-from pipelines.segment import exports, label_maps, outlines, scoring, views
+from pipelines.segment import exports, inside, label_maps, outlines, scoring, views
 from pipelines.segment.merging import Masks
 from pipelines.segment.segmenting import segment
 from pipelines.segment.settings import FORMATS, OverlayStyle, SegmentSettings
 from pipelines.settings import Choice, Number, Text
 
+PURPOSE = "Mark each object pixel by pixel, and cut it out."
 VIEW = Choice(
     "View", "masks", {"masks": "Masks", "cutout": "Cut out", "compare": "Compare", "inside": "Inside", "score": "Score"}
 )
@@ -53,6 +54,12 @@ class LayerImage(Struct):
     src: str
 
 
+class Network(Struct):
+    layers: list[LayerImage]
+    patch: inside.Patch
+    corner_colours: tuple[str, ...]
+
+
 class ClassScore(Struct):
     label: str
     colour: str
@@ -70,18 +77,18 @@ class Segmented(Struct):
 
     regions: list[Region]
     others: dict[str, list[Region]] = {}  # by the other methods' names
-    layers: list[LayerImage] = []
+    network: Network | None = None
     scores: Scores | None = None
     subject: list[Boxed] = []
 
 
 def build() -> Tab:
-    tab, own, style = Tab("segment", "Segment"), SegmentSettings.specs(), OverlayStyle.specs()
+    tab, own, style = Tab("segment", "Segment", PURPOSE), SegmentSettings.specs(), OverlayStyle.specs()
     objects: dict[str, str | bool] = {"model": "objects"}
     scored, not_cut = {"view": "score"}, {"view": [view for view in VIEW.options if view != "cutout"]}
     masks = tab.query("masks", _segmented, "model")
     cut = segment_cutout.add_outputs(tab, masks)
-    every = masks, *cut
+    every = masks, tab.lesson(_lesson, "model"), *cut
     tab.control("view", VIEW, masks, widget="views", separates=True)
     segment_cutout.add_controls(tab, *cut)
     tab.control("model", own["model"], *every, when=not_cut)
@@ -93,7 +100,7 @@ def build() -> Tab:
     for name, spec in DETECTS_SEARCH.items():
         tab.control(f"detect_{name}", spec, widget="none", mirror=("detect", name), private=True)
     tab.control("taken_over", Text("Detect's words that were taken over", ""), widget="none", private=True)
-    tab.note("Your taught detector proposes the objects: see Proposals.", objects | {"use_taught": True})
+    tab.note("Your taught detector proposes the objects: see “Where to look”.", objects | {"use_taught": True})
     tab.control("opacity", style["opacity"], when={"view": ("masks", "compare", "score")})
     tab.control("truth", specs.files("True mask"), masks, per_picture=True, when=scored)
     tab.upload("truth", "Upload a true mask (PNG of class numbers)", _receive_truth, when=scored)
@@ -105,7 +112,7 @@ def build() -> Tab:
     )
     tab.control("hidden", HIDDEN, per_picture=True)
     segment_cutout.add_files(tab, *cut)
-    with tab.fold("Proposals", objects):
+    with tab.fold("Where to look (proposals)", objects):
         tab.control("detector", own["detector"], *every, when=objects)
         taught.add_switch(tab, "Propose with the detector that you taught", *every, when=objects)
         tab.button("Clear the drawn boxes", edits={"boxes": []})
@@ -125,22 +132,30 @@ def _masks(request: Request) -> Masks:
 def _segmented(request: Request) -> Segmented:
     if request["view"] == "compare":
         (_, masks), *others = views.compared(request.picture, segment_inputs.settings(request)).items()
-        return Segmented(_regions(masks, unmerged=True), others={name: _regions(each) for name, each in others})
+        return Segmented(regions(masks, unmerged=True), others={name: regions(each) for name, each in others})
     if request["view"] == "inside":
-        masks, layers = views.with_layers(request.picture, segment_inputs.settings(request), request["chosen"])
-        shown = [
-            LayerImage(each.name, each.shape, inline(each.image, "JPEG" if each.name == "input" else "PNG"))
-            for each in layers
-        ]
-        return Segmented(_regions(masks), layers=shown)
+        masks, found = views.with_inside(request.picture, segment_inputs.settings(request), request["chosen"])
+        return Segmented(regions(masks), network=_network(found))
     masks = _masks(request)
     if request["view"] == "cutout":
-        return Segmented(_regions(masks), subject=list(subject.main_subject(masks)))
+        return Segmented(regions(masks), subject=list(subject.main_subject(masks)))
     is_scored = request["view"] == "score" and request["truth"]
-    return Segmented(_regions(masks), scores=_scores(request, masks) if is_scored else None)
+    return Segmented(regions(masks), scores=_scores(request, masks) if is_scored else None)
 
 
-def _regions(masks: Masks, unmerged: bool = False) -> list[Region]:
+def _network(found: inside.Inside) -> Network:
+    layers = [
+        LayerImage(each.name, each.shape, inline(each.image, "JPEG" if each.name == "input" else "PNG"))
+        for each in found.layers
+    ]
+    return Network(layers, found.patch, inside.CORNER_COLOURS)
+
+
+def _lesson(request: Request) -> Network:
+    return _network(views.with_inside(request.picture, segment_inputs.settings(request), 0)[1])
+
+
+def regions(masks: Masks, unmerged: bool = False) -> list[Region]:
     pairs = zip(shapes(masks.proposals), outlines.trace(masks, unmerged), strict=True)
     return [
         Region(each.box, each.label, each.score, each.colour, classes.nth_colour(index), *outline)
@@ -153,7 +168,7 @@ def _scores(request: Request, masks: Masks) -> Scores:
     errors = {"Missed": verdict.missed, "Extra": verdict.extra, "Wrong class": verdict.confused}
     return Scores(
         verdict.numbering,
-        [ClassScore(name, classes.colour(name), iou) for name, iou in verdict.iou.items()],
+        [ClassScore(name, colour, verdict.iou[name]) for name, colour in classes.palette(verdict.iou).items()],
         {name: drawing.outline(mask, masks.size[0] / mask.shape[1]) for name, mask in errors.items()},
     )
 

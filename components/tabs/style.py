@@ -15,7 +15,7 @@ from components.page.specs import Token, Upload
 from components.page.tab import Tab
 from components.server import store
 from components.server.running import Needs
-from components.tabs import segment_cutout, style_inputs, style_poster, taught
+from components.tabs import segment_cutout, style_inputs, style_lesson, style_poster, taught
 from components.tabs.drawn import inline
 from pipelines.cutout.settings import EDGES, REFINE
 from pipelines.errors import LabError
@@ -25,6 +25,7 @@ from pipelines.style.planning import Pace, size_spec
 from pipelines.style.settings import QUALITY, StyleSettings
 from pipelines.style.transfer import Frame, transfer, transfer_each
 
+PURPOSE = "Repaint a photo in the manner of a painting."
 STRIP_WEIGHTS, STRIP_SIZE = (1.5, 3, 5, 7.5, 10), 256
 PREVIEWS, PREVIEW_SIDE, PREVIEW_QUALITY, FINAL_QUALITY = 10, 448, 35, 78  # which keep a run under 1.5 MB
 SHARPENING = "Sharpening"
@@ -61,7 +62,7 @@ class Strip:
 
 
 def build() -> Tab:
-    tab, specs = Tab("style", "Style"), StyleSettings.specs()
+    tab, specs = Tab("style", "Style", PURPOSE), StyleSettings.specs()
     setup = tab.query("setup", _setup, "light", volatile=True, reported=False)
     picker = tab.query("picker", _picker, "light", per_picture=False, reported=False)
     painted, strip = tab.job("painted", Painted), tab.job("strip", list[Strength])
@@ -74,17 +75,20 @@ def build() -> Tab:
     tab.command("from_strip", painted, _from_strip, continues=[strip])
     runs, in_part = (painted, strip, poster), {"region": ("objects", "background")}
 
+    lesson = tab.lesson(style_lesson.plates, "model")
+    tab.control("lesson_of", style_lesson.SOURCE, lesson, widget="none", separates=True, private=True)
+
+    with tab.row():
+        tab.run_button("Run", run, edits=style_poster.PICTURE)
+        tab.run_button("Weak to strong", tab.command("strip", strip, _strip), primary=False, edits=style_poster.PICTURE)
     first = Token("Painting", next(iter(store.PAINTINGS)), str, "picture")
-    tab.control("painting", first, setup, *runs, separates=True, widget="paintings")
+    tab.control("painting", first, setup, lesson, *runs, separates=True, widget="paintings")
     tab.control("own_paintings", Token("Uploaded painting", [], list[Upload]), picker)
     tab.upload("painting", "Upload a painting", partial(_receive_painting, "painting"))
     on_release = None if device.ZERO_GPU else carry_on  # there, no slider spends the visitor's quota
     tab.control("content_weight", specs["content_weight"], *runs, then=on_release)
     tab.control("style_weight", specs["style_weight"], painted, poster, then=on_release)
     tab.control("quality", specs["quality"], painted, poster)
-    with tab.row():
-        tab.run_button("Run", run, edits=style_poster.PICTURE)
-        tab.run_button("Weak to strong", tab.command("strip", strip, _strip), primary=False, edits=style_poster.PICTURE)
     style_poster.add_controls(tab, poster, painted)
     with tab.fold("Strokes, colours and region"):
         tab.control("protect", specs["protect"], *runs)

@@ -8,7 +8,7 @@ from components.page import specs
 from components.page.request import Request
 from components.page.tab import Condition, Output, Tab
 from components.server import store
-from pipelines.errors import LabError
+from pipelines.errors import AwaitedError
 from pipelines.settings import Switch
 from pipelines.teach.detector import TaughtDetector
 
@@ -36,7 +36,7 @@ def add_switch(tab: Tab, label: str, *outdates: Output, **options: Any) -> None:
 
 def detector(request: Request) -> TaughtDetector:
     if not request["taught"]:
-        raise LabError(NONE_YET)
+        raise AwaitedError(NONE_YET)
     job = store.get(request["taught"].run, store.Job, "taught detector")
     found = job.artefact(job.state.revision)
     assert isinstance(found, TaughtDetector)

@@ -9,7 +9,7 @@ from pipelines.anchors import grid, typed
 from pipelines.settings import Choice, Number, Settings, Text, setting
 
 LEVEL_PRESETS = {"d2l": typed.write_levels(grid.D2L_LEVELS), "SSD300": typed.write_levels(grid.SSD300_LEVELS)}
-THRESHOLD = Number("Positive from IoU", 0.5, 0.1, 0.95, 0.01)
+THRESHOLD = Number("Overlap for a match (IoU)", 0.5, 0.1, 0.95, 0.01)
 
 
 @dataclass(frozen=True)

@@ -139,9 +139,22 @@ def _jitters(amount: float, hue: float) -> tuple[Step, ...]:
 
 
 _FLIP = Step.of("horizontal_flip")
+
+
+def of_strength(strength: float) -> Recipe:
+    """From flips alone at 0 to tight crops in loud colours at 1. Contrast is left be, since less of it looks murky."""
+    crop = Step.of("random_resized_crop", min_area=round(1 - 0.9 * strength, 2))
+    most = {"brightness": 0.4, "saturation": 0.8, "hue": 0.2 * strength}
+    return Recipe((_FLIP, crop, *(Step.of(name, amount=round(each * strength, 2)) for name, each in most.items())))
+
+
+STRENGTH = Number("Strength", 0.5, 0, 1, 0.05)
 PRESETS = {
+    "Light": of_strength(STRENGTH.default),
     "Everyday": Recipe((_FLIP, Step.of("random_resized_crop"), *_jitters(0.4, 0.06))),
-    "d2l": Recipe((_FLIP, *_jitters(0.5, 0.5), Step.of("random_resized_crop", min_area=0.1, max_ratio=2, size=200))),
+    "Loud colours": Recipe(
+        (_FLIP, *_jitters(0.5, 0.5), Step.of("random_resized_crop", min_area=0.1, max_ratio=2, size=200))
+    ),
     "Geometry": Recipe((_FLIP, Step.of("rotate"), Step.of("scale"), Step.of("perspective", p=0.5))),
     "Poor camera": Recipe((Step.of("brightness"), Step.of("blur"), Step.of("noise", p=0.7), Step.of("jpeg"))),
     "ImageNet": Recipe(

@@ -37,13 +37,13 @@ class DetectorFile(File):
 
 
 DETECTORS = {
-    "detr": Detector("DETR", 0.8, "detr"),
-    "ssd": Detector("SSD", 0.35, "ssd"),
-    "owlvit": Detector("OWL-ViT", 0.1, "owlvit", takes_prompts=True, preloaded=False),
+    "detr": Detector("Everyday objects (DETR)", 0.8, "detr"),
+    "ssd": Detector("Quick, 20 kinds (SSD)", 0.35, "ssd"),
+    "owlvit": Detector("Find by name (OWL-ViT)", 0.1, "owlvit", takes_prompts=True, preloaded=False),
 }
 METHODS = {"hard": "Hard", "linear": "Soft, linear", "gaussian": "Soft, Gaussian", "diou": "DIoU"}
 MODEL = Choice("Detector", "detr", {name: detector.title for name, detector in DETECTORS.items()})
-SCORE = Number("Score threshold", DETECTORS[MODEL.default].default_score, 0.01, 1, 0.01)
+SCORE = Number("Least confidence (score)", DETECTORS[MODEL.default].default_score, 0.01, 1, 0.01)
 WEIGHTS = DetectorFile("A detector that you taught, in place of the built-in ones", required=False)
 PREDICTIONS_SCORE = 0.25  # the default for a file of predictions, as in Ultralytics
 FORMATS = {"picture": "Picture", "coco": "COCO JSON", "yolo": "YOLO", "csv": "CSV"}
@@ -53,7 +53,7 @@ FORMATS = {"picture": "Picture", "coco": "COCO JSON", "yolo": "YOLO", "csv": "CS
 class DetectSettings(Settings):
     model: str = setting(MODEL)
     score: float = setting(SCORE, derived=True)  # unless given, the detector's own
-    iou: float = setting(Number("NMS IoU threshold", 0.5, 0, 1, 0.01))
+    iou: float = setting(Number("Overlap allowed (NMS IoU)", 0.5, 0, 1, 0.01))
     method: str = setting(Choice("NMS method", "hard", METHODS))
     per_class: bool = setting(Switch("Suppress only within a class", True))
     prompts: str = setting(Text("What to find", "horse, person, dog, cat, cup"))

@@ -53,6 +53,7 @@ class Examples:
     labels: Tensor
     held_out: Tensor  # (N,) bool
     notes: tuple[str, ...]  # what was skipped, and why
+    held_out_keys: frozenset[str] = frozenset()  # as their `Thumbnail`s have them
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,8 @@ def read(sources: Sources, seed: int) -> Examples:
     small = torch.cat([F.adaptive_avg_pool2d(batch.float(), copies.SIDE) for batch in pixels.split(64)])
     held_out, kept = _split(copies.groups(small), labels, given, classes, seed)
     notes.count("Training pictures left out for being copies of held-out ones", int((~kept).sum()))
-    return Examples(classes, pixels[kept], labels[kept], held_out[kept], notes.lines())
+    keys = frozenset(_key(rows[index][1].member) for index in held_out.nonzero()[:, 0].tolist())
+    return Examples(classes, pixels[kept], labels[kept], held_out[kept], notes.lines(), keys)
 
 
 @remembered(20, key=str)

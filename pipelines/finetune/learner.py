@@ -10,6 +10,7 @@ from torch.nn import functional as F
 from pipelines import host
 from pipelines.finetune import backbones
 from pipelines.finetune.folders import Examples
+from pipelines.finetune.likeness import Likeness
 from pipelines.networks import device, resnet
 from pipelines.networks.seeding import Seeded
 
@@ -39,6 +40,7 @@ class Learner:
         self._labels = examples.labels.to(device.current())
         self._balance = self._labels[~examples.held_out].bincount().float().rsqrt()  # so that no class is ignored
         self._features: dict[int, Tensor] = {}
+        self._pooled = torch.zeros(len(examples.labels), network.fc.in_features, device=device.current())  # the latest
 
     @property
     def has_frozen_layers(self) -> bool:
@@ -67,6 +69,10 @@ class Learner:
         self._trained.eval()
         return self._logits(rows).cpu()
 
+    def likeness(self) -> Likeness:
+        """Once an epoch has seen every example."""
+        return Likeness.of(self._pooled.cpu(), self._examples.labels, self._examples.held_out)
+
     def weights(self) -> dict[str, Tensor]:
         """A copy of those that train."""
         trained = ((name, each) for name, each in self._network.named_parameters() if each.requires_grad)
@@ -85,7 +91,9 @@ class Learner:
         else:
             features = backbones.through(self._frozen, self._examples.pictures[rows] if pictures is None else pictures)
         with device.autocast():
-            return self._trained(features).float()
+            pooled = self._trained[:-1](features)
+            self._pooled[rows] = pooled.detach().float()
+            return self._trained[-1](pooled).float()
 
 
 def _give_way(_block: nn.Module, _inputs: object, output: Tensor) -> None:

@@ -9,6 +9,7 @@ from torch import Tensor
 
 from pipelines.finetune import backbones
 from pipelines.finetune.classifier import Classifier
+from pipelines.finetune.likeness import Likeness
 from pipelines.networks import models, resnet
 
 
@@ -38,10 +39,11 @@ class Progress:
     weights: dict[str, Tensor] | None = None  # of the layers that train
     scratch: tuple[Epoch, ...] = ()
     checkpoint: Checkpoint | None = None
+    likeness: Likeness | None = None
 
     def classifier(self, backbone: str, classes: tuple[str, ...]) -> Classifier:
         weights = backbones.pretrained(backbone).state_dict() | (self.weights or {})
-        return Classifier(backbone, classes, resnet.build(backbone, weights))
+        return Classifier(backbone, classes, resnet.build(backbone, weights), self.likeness)
 
     def save(self, path: Path) -> Path:
         """One that has a checkpoint, for `load`."""
@@ -50,7 +52,8 @@ class Progress:
         for group, layers in (("layers", self.checkpoint.layers), ("weights", self.weights)):
             tensors |= {f"{group}.{name}": value for name, value in layers.items()}
         figures = msgspec.json.encode((self.done, self.epochs, self.scratch)).decode()
-        save_file({name: value.contiguous().clone() for name, value in tensors.items()}, path, {"figures": figures})
+        about = {"figures": figures} | ({"likeness": self.likeness.text()} if self.likeness else {})
+        save_file({name: value.contiguous().clone() for name, value in tensors.items()}, path, about)
         return path
 
     @staticmethod
@@ -60,4 +63,5 @@ class Progress:
         figures = tuple[float, tuple[Epoch, ...], tuple[Epoch, ...]]
         done, epochs, scratch = msgspec.json.decode(about["figures"], type=figures)
         checkpoint = Checkpoint(layers, tensors["random"])
-        return Progress("", done, epochs, tensors["probabilities"], weights, scratch, checkpoint)
+        likeness = Likeness.parse(about["likeness"], weights["fc.weight"].shape) if "likeness" in about else None
+        return Progress("", done, epochs, tensors["probabilities"], weights, scratch, checkpoint, likeness)

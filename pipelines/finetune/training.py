@@ -126,7 +126,8 @@ def _train_network(run: _Run, laps: Sequence[_Lap], progress: Progress) -> Itera
             progress = replace(progress, scratch=(*progress.scratch, scored))
         else:
             epochs, probabilities = (*progress.epochs, scored), torch.cat(logits).softmax(1)
-            progress = replace(progress, epochs=epochs, probabilities=probabilities, weights=learner.weights())
+            progress = replace(progress, epochs=epochs, probabilities=probabilities)
+            progress = replace(progress, weights=learner.weights(), likeness=learner.likeness())
         if lap == run.laps[-1]:
             progress = replace(progress, doing="Trained", done=1)
         if lap != run.laps[-1] and (lap == laps[-1] or run.is_resumable):

@@ -46,6 +46,18 @@ def render(points: Tensor) -> Tensor:
     return (generator()(points) + 1) / 2
 
 
+@gpu_calls.on_cpu
+@torch.inference_mode()
+def activations(latent: Tensor) -> list[Tensor]:
+    """The (C, H, W) output of each of the generator's hidden layers."""
+    x, found = latent[None], []
+    for layer in generator():
+        x = layer(x)
+        if isinstance(layer, nn.ReLU):
+            found.append(x[0].clone())
+    return found
+
+
 def walk(start: Tensor, end: Tensor) -> Tensor:
     """Latents along the arc between two. A straight line would pass near the origin, where no latent lies."""
     angle = F.cosine_similarity(start, end, dim=0).clamp(-0.9999, 0.9999).acos()

@@ -7,7 +7,6 @@ import numpy as np
 from contourpy import contour_generator
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
-from pipelines import classes
 from pipelines.boxes import Detections
 from pipelines.images.lettering import Lettering
 
@@ -18,14 +17,14 @@ def with_boxes(image: Image.Image, detections: Detections) -> Image.Image:
     image = image.copy()
     pen, line = ImageDraw.Draw(image), max(1, round(max(image.size) / 400))
     size = max(10, round(max(image.size) / 60))
-    rows = detections.rows()[::-1]
+    rows, colours = detections.rows()[::-1], detections.colours()
     for box, label, _ in rows:
-        pen.rectangle(box, outline=classes.colour(label), width=line)
+        pen.rectangle(box, outline=colours[label], width=line)
     for box, label, score in rows:
         text = Lettering(f" {label} {score:.0%} ", size)
         width, height = text.width, round(1.35 * size)
         left, top = max(0, min(box[0], image.width - width)), max(0, box[1] - height)
-        pen.rectangle((left, top, left + width, top + height), fill=classes.colour(label))
+        pen.rectangle((left, top, left + width, top + height), fill=colours[label])
         text.draw(pen, left, top + size)
     return image
 
@@ -72,6 +71,15 @@ def heat(values: np.ndarray) -> Image.Image:
     level = (values - values.min()) / (np.quantile(values, 0.99) - values.min() + 1e-9)
     stops = np.linspace(0, 1, len(_HEAT))
     return Image.fromarray(np.stack([np.interp(level, stops, channel) for channel in _HEAT.T], -1).astype(np.uint8))
+
+
+def in_colours(channels: np.ndarray) -> Image.Image:
+    """(C, H, W) values, with their three principal components as red, green and blue."""
+    rows = channels.reshape(len(channels), -1)
+    components = np.linalg.svd(rows - rows.mean(1, keepdims=True), full_matrices=False)[2][:3]
+    low, high = np.quantile(components, (0.05, 0.95), axis=1, keepdims=True)
+    level = ((components - low) / (high - low + 1e-9)).clip(0, 1)
+    return Image.fromarray(np.uint8(255 * level.T.reshape(*channels.shape[1:], 3)))
 
 
 def encoded(image: Image.Image, kind: str = "PNG", quality: int = 90) -> bytes:

@@ -74,8 +74,18 @@ def cpu_precision() -> torch.dtype:
 
 
 def describe() -> str:
-    name = torch.cuda.get_device_name(current()) if is_gpu() else f"CPU, {torch.get_num_threads()} cores"
-    return f"{'ZeroGPU' if ZERO_GPU else name}, {'bf16' if precision() == torch.bfloat16 else 'fp32'}"
+    return f"{title()}, {precision_name()}"
+
+
+def title() -> str:
+    if ZERO_GPU:
+        return "ZeroGPU"
+    cores = torch.get_num_threads()
+    return torch.cuda.get_device_name(current()) if is_gpu() else f"CPU, {cores} core{'s' * (cores > 1)}"
+
+
+def precision_name() -> str:
+    return "bf16" if precision() == torch.bfloat16 else "fp32"
 
 
 def frozen(network: Network, dtype: torch.dtype | None = None) -> Network:

@@ -45,9 +45,9 @@ def export(
         names = {n: name for name, n in masks.numbers.items() if name not in hidden}
         return save_labels(masks.labels(masks.instances()), names, folder)
     if kind == "overlay":
-        instances, by_class = masks.instances(), look.colour_by == "class"
+        instances, by_class, of_class = masks.instances(), look.colour_by == "class", masks.proposals.colours()
         colours = {
-            index + 1: classes.colour(labels[index]) if by_class else classes.nth_colour(index)
+            index + 1: of_class[labels[index]] if by_class else classes.nth_colour(index)
             for index in _shown(instances, labels, hidden)
         }
         overlay = drawing.with_masks(picture.rgb(None), instances, colours, look.opacity, look.outlines)

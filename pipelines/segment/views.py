@@ -1,5 +1,6 @@
 """The masks together with what a closer look at them needs, each as one action."""
 
+from pipelines.boxes import Detections
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
 from pipelines.networks import gpu_calls
@@ -18,11 +19,10 @@ def compared(picture: Picture, settings: SegmentSettings) -> dict[str, Masks]:
 
 
 @gpu_calls.one_call(objects.SECONDS + 1)
-def with_layers(picture: Picture, settings: SegmentSettings, chosen: int) -> tuple[Masks, list[inside.Layer]]:
-    """The decoder's layers for one proposal, or for the last if there are fewer."""
+def with_inside(picture: Picture, settings: SegmentSettings, chosen: int) -> tuple[Masks, inside.Inside]:
+    """The network's layers for one proposal: the last if there are fewer, or the whole picture if there is none."""
     masks = segment(picture, settings)
-    if not masks.proposals:
-        return masks, []
     chosen = min(chosen, len(masks.proposals) - 1)
-    proposal = masks.proposals[chosen : chosen + 1] if masks.background else None
-    return masks, inside.layers(picture.rgb(), masks.size, proposal)
+    whole = Detections.of([(0, 0, *picture.size)], ["drawn"])
+    proposal = masks.proposals[chosen : chosen + 1] if masks.proposals else whole
+    return masks, inside.look(picture.rgb(), masks.size, proposal if masks.background else None)

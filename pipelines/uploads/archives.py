@@ -87,6 +87,13 @@ def loose(path: Path) -> Member:
     return Member((), path.name, path.stem, path.suffix.lower(), path.stat().st_size, partial(_open_file, path))
 
 
+def under_name(path: Path, name: str) -> list[Member]:
+    """As `members`, for a file that is kept under another name than its own."""
+    if _is_zip(path):
+        return members([path], Notes())
+    return list(filter(None, [_member(name, path.stat().st_size, partial(_open_file, path))]))
+
+
 def files_in(path: Path) -> Iterator[Path]:
     """A file itself, or a folder's at any depth, but for hidden folders and those that a command's results are in."""
     if path.is_file():

@@ -1,6 +1,7 @@
 import pytest
 
 from benchmarks.driving import Visitor
+from components.page import links
 
 
 @pytest.fixture
@@ -9,6 +10,8 @@ def visit(app, browser):
     visitors = []
 
     def open_page(query="", **options):
+        if "tab=" not in query:  # the Overview would run every network on each picture
+            query = f"{query or '?'}&tab=augment&v={links.VERSION}"
         visitors.append(Visitor(browser, app.url + query, **options))
         visitors[-1].settle()
         return visitors[-1]

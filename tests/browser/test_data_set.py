@@ -42,8 +42,8 @@ def test_the_figures_follow_both_sliders_with_no_request(predicted):
     visitor.page.wait_for_timeout(1000)  # for the thumbnails and the charts' library
     asked = len(visitor.requests)
     for score, iou in ((0.29, 0.5), (0.57, 0.8), (0.01, 0.2)):
-        visitor.fill("Score threshold", score)
-        visitor.fill("NMS IoU threshold", iou)
+        visitor.fill("Least confidence (score)", score)
+        visitor.fill("Overlap allowed (NMS IoU)", iou)
         counts = plain_counts(document, kept := plain_nms(results, iou), score)
         hits, false, missed = (
             sum(n for key, n in counts.items() if key[1] == kind) for kind in ("hits", "false", "missed")
@@ -65,10 +65,10 @@ def test_the_best_thresholds_the_map_and_the_report(predicted, browser, tmp_path
     area = visitor.stage.locator(".nsewdrag").first.bounding_box()
     visitor.page.wait_for_timeout(300)  # for the chart to be redrawn
     visitor.page.mouse.click(area["x"] + 0.795 * area["width"], area["y"] + 0.1 * area["height"], delay=50)
-    expect(visitor.control("Score threshold")).to_have_value("0.8")
-    assert float(visitor.control("NMS IoU threshold").input_value()) == pytest.approx(0.9, abs=0.021)
+    expect(visitor.control("Least confidence (score)")).to_have_value("0.8")
+    assert float(visitor.control("Overlap allowed (NMS IoU)").input_value()) == pytest.approx(0.9, abs=0.021)
 
-    visitor.fill("Score threshold", 0.3)
+    visitor.fill("Least confidence (score)", 0.3)
     report, at_saving = visitor.download("Save report", tmp_path), visitor.stat("f1")
     assert not any(token in report.read_text() for token in visitor.session("session.workspace.tokens()"))
     page = browser.new_page(offline=True)
@@ -76,7 +76,7 @@ def test_the_best_thresholds_the_map_and_the_report(predicted, browser, tmp_path
     expect(page.locator("[data-stat=f1] b")).to_have_text(f"{at_saving:.1f}")
     page.get_by_role("button", name="Best thresholds").click()
     expect(page.locator("[data-stat=f1] b")).to_have_text(f"{100 * best['f1']:.1f}")
-    page.get_by_role("slider", name="Score threshold").fill("1")
+    page.get_by_role("slider", name="Least confidence (score)").fill("1")
     expect(page.locator("[data-stat=recall] b")).to_have_text("0.0")
     page.close()
 
@@ -118,7 +118,7 @@ def test_a_folder_is_searched_stopped_carried_on_and_matched(visit, dog, horses,
     assert visitor.stat("pictures") == 11
     visitor.give("Add a folder", folder.parent, wait=False)
     expect(visitor.stage).to_contain_text("CSV · 16 pictures", timeout=30_000)
-    visitor.control("DETR").click()
+    visitor.control("Detector").select_option("detr")
     expect(visitor.stage.get_by_role("progressbar")).to_contain_text("2 of 16", timeout=30_000)
     visitor.press("Stop")
     kept = visitor.stat("pictures")
@@ -146,7 +146,7 @@ def test_a_folder_is_searched_stopped_carried_on_and_matched(visit, dog, horses,
 @pytest.mark.parametrize(("method", "kept"), [("Hard", 1), ("Soft, linear", 2), ("Soft, Gaussian", 2), ("DIoU", 2)])
 def test_predictions_on_one_photo_under_each_nms(visit, saved, method, kept):
     visitor = visit("?tab=detect&picture=dog")
-    visitor.choose("Predictions")
+    visitor.select("Detector", "Your model")
     expect(visitor.stage.get_by_role("alert")).to_have_count(0)
     # Their IoU is 0.504, and 0.484 less the distance between them.
     found = "file,label,score,x1,y1,x2,y2\ndog.jpg,tail,0.9,0,0,100,100\ndog.jpg,tail,0.8,33,0,133,100"

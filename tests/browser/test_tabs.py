@@ -71,12 +71,12 @@ def test_anchors(visitor, drag, saved, tmp_path):
     expect(visitor.stage.locator("rect")).to_have_count(3)
     visitor.choose("Multiscale")
     assert visitor.stat("count") == 63
-    visitor.press("SSD300 levels")
+    visitor.press("Fine maps")
     assert visitor.stat("count") == 8732
     visitor.choose("Label")
     positives = visitor.stat("positive")
     assert sum(map(bool, json.loads(visitor.download("Anchors as JSON", tmp_path).read_text())["labels"])) == positives
-    visitor.fill("Positive from IoU", 0.3)
+    visitor.fill("Overlap for a match (IoU)", 0.3)
     assert visitor.stat("positive") > positives > visitor.stat("forced") == 1
     drag(visitor, (0.1, 0.1), (0.3, 0.3))
     visitor.settle()
@@ -123,11 +123,11 @@ def test_detect_sliders_need_no_server_and_exports_match(visit, tmp_path):
     visitor.page.wait_for_selector(".js-plotly-plot")
     asked = len(visitor.requests)
     for iou, wanted in ((0.1, lambda kept: kept < 5), (0.95, lambda kept: kept > 5)):
-        visitor.fill("NMS IoU threshold", iou)
+        visitor.fill("Overlap allowed (NMS IoU)", iou)
         assert wanted(visitor.stat("kept"))
-    visitor.fill("Score threshold", 0.2)
+    visitor.fill("Least confidence (score)", 0.2)
     assert [url for url in visitor.requests[asked:] if "/queue/join" in url] == []
-    visitor.fill("NMS IoU threshold", 0.4)
+    visitor.fill("Overlap allowed (NMS IoU)", 0.4)
     visitor.unfold("Suppression and tiles")
     for method in ("Soft, linear", "Soft, Gaussian", "DIoU", "Hard"):
         visitor.select("NMS method", method)
@@ -143,7 +143,7 @@ def test_detect_sliders_need_no_server_and_exports_match(visit, tmp_path):
 def test_labels_stay_inside_and_apart_in_a_crowd(visit):
     visitor = visit("?picture=orchestra")
     visitor.open("Detect")
-    visitor.fill("Score threshold", 0.1)
+    visitor.fill("Least confidence (score)", 0.1)
     visitor.stage.locator(".lab-tag").first.wait_for()
     frame, *tags = visitor.stage.locator(".lab-frame, .lab-tag").evaluate_all(
         "(all) => all.map((each) => each.getBoundingClientRect().toJSON())"
@@ -160,18 +160,18 @@ def test_labels_stay_inside_and_apart_in_a_crowd(visit):
 
 def test_the_other_detectors_the_camera_and_a_batch(visitor, horses, dog, tmp_path):
     visitor.open("Detect")
-    visitor.choose("SSD")
-    expect(visitor.control("Score threshold")).to_have_value("0.35")
+    visitor.select("Detector", "Quick")
+    expect(visitor.control("Least confidence (score)")).to_have_value("0.35")
     visitor.stage.locator(".lab-frame").hover()
     expect(visitor.stage.locator(".lab-tip:visible")).to_contain_text(
         re.compile(r"Anchor in cell \(\d, \d\) of the \d×\d map")
     )
-    visitor.choose("OWL-ViT")
+    visitor.select("Detector", "Find by name")
     prompt = visitor.control("What to find")
     prompt.fill("<b>dog</b>")
     prompt.press("Enter")
     visitor.settle()
-    visitor.fill("Score threshold", 0.01)
+    visitor.fill("Least confidence (score)", 0.01)
     expect(visitor.stage.locator(".lab-tag").first).to_contain_text("<b>dog</b>")
     visitor.unfold("Camera")
     visitor.press("Example: horses")
@@ -311,13 +311,13 @@ def test_gan(visit, app, tmp_path):
     assert visitor.page.evaluate(
         "document.querySelector('.lab-walk > img').src === document.querySelector('.lab-walk img').src"
     )
-    visitor.choose("2-D, live")
+    visitor.choose("Train one live")
     visitor.session("session.edit('gan', { steps: 500 })")  # test_gan.py trains it to the end
     visitor.press("Train")
     assert (visitor.stat("steps"), 0 < visitor.stat("distance") < 1) == (500, True)
     expect(visitor.stage.locator(".heatmaplayer image")).to_have_count(1)
-    visitor.choose("DCGAN")
+    visitor.choose("Faces (DCGAN)")
     visitor.press("New seed")
-    visitor.choose("2-D, live")
+    visitor.choose("Train one live")
     expect(visitor.stage.locator(".lab-badge")).to_have_count(0)
     assert len(json.loads(visitor.download("Samples and losses as JSON", tmp_path).read_text())["samples"][0]) == 600

@@ -96,7 +96,7 @@ def test_the_example_is_taught_and_works_in_every_tab(visit, app, tmp_path):
     visitor.unfold("Camera")
     visitor.button("Start or stop").click()
     expect(visitor.stage).to_contain_text("frames a second", timeout=30_000)
-    expect(visitor.control("Taught")).to_be_checked()
+    expect(visitor.control("Detector")).to_have_value("taught")
 
     for button, words in (("In Segment", "RBC"), ("In Anchors", "28×28")):
         visitor.open("Fine-tune")
@@ -118,6 +118,6 @@ def test_the_labelled_example_is_scored_and_its_classes_can_be_taught(visit):
     visitor.press("Show a labelled example")
     expect(visitor.stage).to_contain_text("predictions are model-labelled")
     assert visitor.stat("pictures") == 20 and visitor.stat("ap50") > 80
-    visitor.control("SSD").click()
+    visitor.control("Detector").select_option("ssd")
     visitor.button("Teach them").click()
     expect(visitor.page.locator("#tab-finetune [data-stat=labelled] b")).to_have_text("72")

@@ -76,12 +76,12 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
             assert "dog.jpg,dog" in visitor.download("CSV", tmp_path).read_text()
             assert [each for each in visitor.requests if not each.startswith((url.rstrip("/"), "data:", "blob:"))] == []
             visitor.context.clear_cookies()
-            visitor.choose("SSD")
+            visitor.select("Detector", "Quick")
             expect(visitor.stage.get_by_role("alert")).to_contain_text("login has lapsed")
             visitor.button("Log in again").click()
             log_in(visitor)
             expect(visitor.stage.locator(".lab-tag")).to_contain_text("dog", timeout=60_000)
-            expect(visitor.control("SSD")).to_be_checked()
+            expect(visitor.control("Detector")).to_have_value("ssd")
             visitor.context.close()
             client = Client(url, auth=("ada", "pass:word"), verbose=False, download_files=tmp_path)
             assert client.predict(handle_file(dog.path), api_name="/segment")[1] == {"18": "dog"}

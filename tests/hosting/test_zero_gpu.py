@@ -120,7 +120,7 @@ def test_on_the_page_an_action_is_one_call_and_a_slider_none(space, browser, zip
         visitor.control("Style weight").click(position={"x": 30, "y": 4})
         visitor.settle()
         visitor.open("Detect")
-        visitor.fill("NMS IoU threshold", 0.9)
+        visitor.fill("Overlap allowed (NMS IoU)", 0.9)
     visitor.press("Copy link")
     assert visitor.page.evaluate("navigator.clipboard.readText()").startswith("https://huggingface.co/spaces/ada/lab?")
     visitor.context.close()

@@ -30,6 +30,9 @@ async function showTab(picture, { name, title, controls, settings: saved, result
     openPicture() {},
     call: () => Promise.reject(new Error("A report has no server.")),
     notify() {},
+    control: () => null,
+    bring() {},
+    startTour() {},
   };
   const widgets = live
     .filter(({ widget }) => ["slider", "switch"].includes(widget))

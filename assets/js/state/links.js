@@ -30,7 +30,7 @@ export function linkTo(workspace, withPictures) {
     default: initial,
   } of controls) {
     const value = settings[name];
-    if (isPrivate && outdates.length && holds(when, settings) && !same(value, initial))
+    if (isPrivate && outdates.some((output) => output !== "lesson") && holds(when, settings) && !same(value, initial))
       leftOut.push(label.toLowerCase());
     if (mirror || isPrivate || same(value, initial) || (token === "picture" && value && typeof value !== "string"))
       continue;

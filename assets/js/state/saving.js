@@ -7,9 +7,9 @@ const VERSION = 1;
 
 /** @param {Workspace} workspace */
 export function save(workspace) {
-  const { owner, tab, picture, uploads, changed, visited } = workspace;
+  const { owner, tab, picture, uploads, changed, visited, tour } = workspace;
   const jobs = workspace.jobResults().map((result) => ({ ...result, data: null }));
-  return JSON.stringify({ version: VERSION, owner, tab, picture, uploads, changed, visited, jobs });
+  return JSON.stringify({ version: VERSION, owner, tab, picture, uploads, changed, visited, tour, jobs });
 }
 
 /**
@@ -23,8 +23,8 @@ export function restore(manifest, text) {
   if (saved?.version !== VERSION) return workspace;
   /** @param {string} name */
   const tabNamed = (name) => manifest.tabs.find((tab) => tab.name === name);
-  const { owner, picture, uploads, visited } = saved;
-  Object.assign(workspace, { owner, picture, uploads, visited, tab: tabNamed(saved.tab)?.name ?? workspace.tab });
+  const { owner, picture, uploads, visited, tour = null } = saved;
+  Object.assign(workspace, { owner, picture, uploads, visited, tour, tab: tabNamed(saved.tab)?.name ?? workspace.tab });
   for (const [place, changed] of Object.entries(saved.changed)) {
     const [tab, onPicture] = place.split(" ");
     for (const { name } of tabNamed(tab)?.controls ?? []) {

@@ -14,11 +14,12 @@ export const UNREACHABLE = {
 export class Fault extends Error {
   /**
    * @param {string} message
-   * @param {{ expired?: string | null, unreachable?: boolean }} details
+   * @param {{ expired?: string | null, is_awaited?: boolean, unreachable?: boolean }} details
    */
-  constructor(message, { expired = null, unreachable = false } = {}) {
+  constructor(message, { expired = null, is_awaited = false, unreachable = false } = {}) {
     super(message);
     this.expired = expired;
+    this.isAwaited = is_awaited;
     this.unreachable = unreachable;
   }
 }

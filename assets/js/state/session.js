@@ -32,6 +32,8 @@ export class Session {
     this.notices = [];
     this.isOpen = false;
     this.onChange = () => {};
+    /** Called when a photo that the visitor brought has come, unless they have moved on. */
+    this.onPhoto = () => {};
   }
 
   /** @param {string} query A link's, or empty. */
@@ -94,10 +96,12 @@ export class Session {
    * @param {File} file
    */
   async addPicture(file) {
-    const before = this.workspace.picture;
+    const { picture: before, tab } = this.workspace;
     this.jobs.stopExtras();
     const picture = await this.transfers.addPicture(file);
-    if (picture) this.takeIn(picture, this.workspace.picture === before);
+    const isChosen = this.workspace.picture === before;
+    if (picture) this.takeIn(picture, isChosen);
+    if (picture && isChosen && this.workspace.tab === tab) this.onPhoto();
   }
 
   /** @param {PictureInfo} picture One that the server has. */
@@ -205,7 +209,7 @@ export class Session {
   fail(tab, error, opening = "") {
     const fault = this.noted(error);
     const cause = fault.unreachable ? "That failed, since the server could not be reached." : fault.message;
-    this.notify({ tab, kind: "error", text: `${opening} ${cause}`.trim() });
+    this.notify({ tab, kind: fault.isAwaited ? "note" : "error", text: `${opening} ${cause}`.trim() });
     return fault;
   }
 

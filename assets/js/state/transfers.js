@@ -1,6 +1,7 @@
 // Uploads and downloads. An upload belongs to the tab, picture and settings of the moment when its files were chosen.
 import { asShown, named, nodesIn, same } from "./results.js";
 import { Fault } from "./server.js";
+import { takerOf } from "./takers.js";
 
 /** @import { Changes, UploadedFile, UploadNode } from "../protocol.js" */
 /** @import { Activity, Values } from "../types.js" */
@@ -34,23 +35,60 @@ export class Transfers {
    * @param {UploadNode} node
    * @param {File[]} chosen
    */
-  async upload(tab, { name, command, edits, most_pictures }, chosen) {
+  async upload(tab, node, chosen) {
+    const { workspace } = this.session;
+    const use = this.#user(tab, node);
+    if (this.#fits(tab, node, chosen)) await this.#uploading(tab, chosen, workspace.manifest.upload_bytes, use);
+  }
+
+  /**
+   * Files that were dropped on the page, for whichever upload can use them. The visitor is taken there.
+   * @param {File[]} chosen
+   */
+  async deliver(chosen) {
+    const { workspace, server } = this.session;
+    const from = workspace.tab;
+    if (!this.#fits(from, takerOf(workspace, from, "pictures").node, chosen)) return;
+    await this.#uploading(null, chosen, workspace.manifest.upload_bytes, async (files, signal) => {
+      const kind = await server.queue("light", { kind: "Sort", files });
+      const { tab, node } = takerOf(workspace, from, kind);
+      if (signal.aborted) return;
+      this.session.goTo(tab, Object.fromEntries(Object.entries(node.when).map(([name, [value]]) => [name, value])));
+      await this.#user(tab, node)(files, signal);
+    });
+  }
+
+  /**
+   * What hands uploaded files to this node, for the picture and settings of this moment.
+   * @param {string} tab
+   * @param {UploadNode} node
+   * @returns {(files: UploadedFile[], signal: AbortSignal) => Promise<void>}
+   */
+  #user(tab, { name, command, edits }) {
     const { workspace, server, jobs } = this.session;
     const [picture, settings] = [workspace.picture, workspace.settings(tab)];
-    const count = picturesAmong(chosen);
-    if (most_pictures && count > most_pictures) {
-      const [given, limit] = [count, most_pictures].map((each) => each.toLocaleString("en"));
-      const text = `That is ${given} pictures, over the limit of ${limit}. The “visionlab” commands take any number.`;
-      return this.session.notify({ tab, kind: "error", text });
-    }
-    await this.#uploading(tab, chosen, workspace.manifest.upload_bytes, async (files, signal) => {
+    return async (files, signal) => {
       if (command) {
         workspace.edit(tab, edits);
         return void jobs.run(tab, command, files);
       }
       const changes = await server.queue("model", { kind: "Receive", tab, name, picture, settings, files });
       if (!signal.aborted) this.#apply(tab, changes, picture, settings);
-    });
+    };
+  }
+
+  /**
+   * @param {string} tab
+   * @param {UploadNode} node
+   * @param {File[]} chosen
+   */
+  #fits(tab, { most_pictures }, chosen) {
+    const count = picturesAmong(chosen);
+    if (!most_pictures || count <= most_pictures) return true;
+    const [given, limit] = [count, most_pictures].map((each) => each.toLocaleString("en"));
+    const text = `That is ${given} pictures, over the limit of ${limit}. The “visionlab” commands take any number.`;
+    this.session.notify({ tab, kind: "error", text });
+    return false;
   }
 
   /**

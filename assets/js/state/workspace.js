@@ -25,6 +25,8 @@ export class Workspace {
     this.results = new Map();
     /** @type {Record<string, Undo[]>} */
     this.undos = {};
+    /** @type {import("./tour.js").Progress | null} */
+    this.tour = null;
   }
 
   /** @param {string} tab */
@@ -68,10 +70,10 @@ export class Workspace {
     return Object.keys(changes).some((name) => {
       const { widget, options, default: initial } = named(this.info(tab).controls, name);
       return (
-        widget === "none" &&
+        (widget === "none" || Array.isArray(initial)) &&
         !options.length &&
         now[name]?.length &&
-        now[name] !== initial &&
+        !same(now[name], initial) &&
         !same(now[name], changes[name])
       );
     });
@@ -99,6 +101,11 @@ export class Workspace {
   outputs(tab, picture = this.picture) {
     const settings = this.settings(tab, picture);
     return this.info(tab).outputs.filter(({ when }) => holds(when, settings));
+  }
+
+  /** Whether the open view is of the shared picture. */
+  get showsPicture() {
+    return this.outputs(this.tab).some(({ name, per_picture }) => per_picture && name !== "lesson");
   }
 
   /**

@@ -13,6 +13,8 @@ import { action, range } from "./parts.js";
 const TYPING_PAUSE = 400;
 let groups = 0;
 
+export const newSeed = () => Math.floor(Math.random() * 100_000);
+
 /** @type {(text: string, ...children: Node[]) => HTMLElement} */
 const labelled = (text, ...children) => h("label", { class: "lab-field" }, h("span", {}, text), children);
 
@@ -67,7 +69,7 @@ function slider(info, handlers) {
 /** @type {MakeControl} */
 function seed(info, handlers) {
   const { field, show } = numberField(info, handlers, info.label);
-  const reseed = action("New seed", () => handlers.change(Math.floor(Math.random() * 100_000)));
+  const reseed = action("New seed", () => handlers.change(newSeed()));
   return { element: h("div", { class: "lab-row" }, labelled(info.label, field), reseed), show };
 }
 

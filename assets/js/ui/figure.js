@@ -10,6 +10,9 @@ import { Zoom } from "./zoom.js";
 
 /** @typedef {{ box: Box, text: string, colour: string }} Tag */
 
+/** @type {Record<string, Point>} The way that each key moves something. */
+export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+
 const TAG_HEIGHT = 17;
 const SMALLEST_DRAG = 6; // screen pixels
 const MOST_TAGS = 80; // more could not be read, and placing them would slow a drag

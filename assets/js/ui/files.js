@@ -1,11 +1,18 @@
 // The ways in for a visitor's files: a button, a drop and a paste. A file from a folder is named by its path.
-import { holds, nodesIn } from "../state/results.js";
+import { takerInView } from "../state/takers.js";
 import { h } from "./dom.js";
 import { action } from "./parts.js";
 
 /** @import { Session } from "../state/session.js" */
 
 const NO_PICTURE = /\/|\.(zip|json|xml|txt|csv|ya?ml)$/i;
+const ADDRESS = /^\s*(https?:\/\/|www\.)\S+\s*$/i;
+const VIDEO_ADVICE = "That is a video, and this works on still pictures: pause it, take a screenshot, and paste that.";
+const ADDRESS_ADVICE =
+  "That is an address, and this page fetches nothing from the web: copy the picture itself, or save it and drop the file.";
+
+/** @param {File} file */
+const isVideo = ({ type, name }) => type.startsWith("video/") || /\.(mp4|m4v|mov|webm|mkv|avi)$/i.test(name);
 
 /** @type {(file: File, path: string) => File[]} Hidden files are left out. */
 const atPath = (file, path) => (/(^|\/)\./.test(path) ? [] : [new File([file], path)]);
@@ -25,42 +32,62 @@ export function filePicker(label, use, { many = false, folder = false, primary =
   return action(label, () => input.click(), primary);
 }
 
+/**
+ * Files that came without a button of their own. A view of a data set takes them all, even one photo.
+ * @param {Session} session
+ * @param {File[]} files
+ */
+export function bring(session, files, tab = session.workspace.tab) {
+  const ofSet = takerInView(session.workspace, tab, "photo");
+  if (!files.length) session.notify({ tab, kind: "error", text: "That folder has no files in it." });
+  else if (ofSet && !isVideo(files[0])) session.transfers.upload(tab, ofSet, files);
+  else bringPhoto(session, files);
+}
+
+/**
+ * What turns out to be no photo goes to where it can be used.
+ * @param {Session} session
+ * @param {File[]} files
+ */
+export function bringPhoto(session, files) {
+  if (files.every(isVideo)) advise(session, VIDEO_ADVICE);
+  else if (files.length > 1 || NO_PICTURE.test(files[0].name)) session.transfers.deliver(files);
+  else session.addPicture(files[0]);
+}
+
+/** @type {(session: Session, text: string) => void} */
+const advise = (session, text) => session.notify({ tab: session.workspace.tab, kind: "note", text });
+
 /** @param {Session} session */
 export function acceptDropsAndPastes(session) {
   const { classList, dataset } = document.body;
-  const destination = () => {
-    const { workspace } = session;
-    const uploads = nodesIn(workspace.info(workspace.tab).panel).filter((node) => node.kind === "UploadNode");
-    const takers = uploads.filter(({ drops }) => drops);
-    const inView = takers.find(({ when }) => holds(when, workspace.settings(workspace.tab)));
-    return { tab: workspace.tab, node: inView ?? takers.at(0), takesAll: inView?.drops === "all" };
-  };
-  /** @type {(files: File[], to: ReturnType<typeof destination>) => unknown} */
-  const use = (files, { tab, node, takesAll }) => {
-    if (!files.length) return session.notify({ tab, kind: "error", text: "That folder has no files in it." });
-    const isSet = takesAll || files.length > 1 || NO_PICTURE.test(files[0].name);
-    return node && isSet ? session.transfers.upload(tab, node, files) : session.addPicture(files[0]);
-  };
-  document.addEventListener("paste", ({ clipboardData }) => {
-    if (clipboardData?.files.length) use([...clipboardData.files], destination());
+  /** @param {Event} event Text is welcome in a field. */
+  const isInField = ({ target }) => target instanceof Element && target.matches("textarea, [type=text]");
+  document.addEventListener("paste", (event) => {
+    const { clipboardData } = event;
+    if (clipboardData?.files.length) bring(session, [...clipboardData.files]);
+    else if (!isInField(event) && ADDRESS.test(clipboardData?.getData("text") ?? "")) advise(session, ADDRESS_ADVICE);
   });
   document.addEventListener("dragover", (event) => {
-    if (!event.dataTransfer?.types.includes("Files")) return;
+    const types = event.dataTransfer?.types ?? [];
+    if (!types.includes("Files") && (isInField(event) || !types.includes("text/uri-list"))) return;
     event.preventDefault();
-    dataset.drop = destination().takesAll ? "Drop a zip, a folder or files" : "Drop your photo";
+    const { workspace } = session;
+    dataset.drop = takerInView(workspace, workspace.tab, "photo") ? "Drop a zip, a folder or files" : "Drop your photo";
     classList.add("lab-dropping");
   });
   document.addEventListener("dragleave", (event) => event.relatedTarget || classList.remove("lab-dropping"));
   document.addEventListener("drop", async (event) => {
     classList.remove("lab-dropping");
-    if (!event.dataTransfer?.files.length) return;
+    if (!event.dataTransfer || (isInField(event) && !event.dataTransfer.files.length)) return;
     event.preventDefault();
-    const [to, items] = [destination(), [...event.dataTransfer.items].filter(({ kind }) => kind === "file")];
+    if (!event.dataTransfer.files.length) return advise(session, ADDRESS_ADVICE);
+    const [{ tab }, items] = [session.workspace, [...event.dataTransfer.items].filter(({ kind }) => kind === "file")];
     const found = items.map((item) => {
       const entry = item.webkitGetAsEntry();
       return entry?.isDirectory ? filesUnder(entry) : (item.getAsFile() ?? []);
     });
-    use((await Promise.all(found)).flat(), to);
+    bring(session, (await Promise.all(found)).flat(), tab);
   });
 }
 

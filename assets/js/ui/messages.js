@@ -65,9 +65,9 @@ export class Messages {
       ];
     }
     const fault = session.queries.fault(tab, session.workspace.picture);
-    return fault
-      ? [{ tab, kind: "error", text: fault.message, action: { label: "Try again", run: () => session.retry() } }]
-      : [];
+    if (!fault) return [];
+    if (fault.isAwaited) return [{ tab, kind: "note", text: fault.message }];
+    return [{ tab, kind: "error", text: fault.message, action: { label: "Try again", run: () => session.retry() } }];
   }
 
   /** @returns {Activity[]} */
@@ -102,14 +102,14 @@ const noticeRow = ({ text, kind, action: offered }, dismiss) =>
 function activityRow(parent) {
   /** @type {Activity | null} */
   let shown = null;
-  const [bar, text, stop] = [h("i"), h("span"), action("Stop", () => shown?.stop?.())];
-  const element = parent.appendChild(h("div", { class: "lab-activity", role: "progressbar" }, bar, text, stop));
+  const [bar, text, stop] = [h("i", { role: "progressbar" }), h("span"), action("Stop", () => shown?.stop?.())];
+  const element = parent.appendChild(h("div", { class: "lab-activity" }, bar, text, stop));
   /** @param {Activity} activity */
   const show = (activity) => {
     shown = activity;
     bar.style.width = `${100 * activity.done}%`;
-    element.ariaValueNow = String(Math.round(100 * activity.done));
-    element.ariaLabel = text.textContent = activity.text;
+    bar.ariaValueNow = String(Math.round(100 * activity.done));
+    bar.ariaLabel = text.textContent = activity.text;
     stop.hidden = !activity.stop;
   };
   return { element, show };

@@ -3,10 +3,12 @@ import { isDark, setDark } from "../gradio.js";
 import { repaintCharts } from "./chart.js";
 import { h, s } from "./dom.js";
 import { fetchCloseUpsFrom } from "./figure.js";
-import { tool } from "./parts.js";
+import { bring } from "./files.js";
+import { toast, tool } from "./parts.js";
 import { picturePicker } from "./pictures.js";
 import { clearWork, copyLink, saveReport } from "./sharing.js";
 import { TabPage } from "./tab-page.js";
+import { TourCard } from "./tour.js";
 
 /** @import { Session } from "../state/session.js" */
 
@@ -17,7 +19,8 @@ export class Page {
   #tabs = new Map();
   /** @type {{ page: TabPage, picture: string } | null} */
   #last = null;
-  #status = h("span", { class: "lab-status", role: "status" });
+  /** @type {HTMLElement} */
+  #status = h("button", { class: "lab-status", "aria-live": "polite", onclick: () => toast(this.#status.title) });
   #main = h("main");
 
   /**
@@ -27,6 +30,8 @@ export class Page {
   constructor(session, storage) {
     this.session = session;
     this.pictures = picturePicker(session);
+    this.tour = new TourCard(session);
+    session.onPhoto = () => this.#showPhoto();
     fetchCloseUpsFrom((token, part) => session.server.call({ kind: "CloseUp", token, part }));
     this.buttons = session.workspace.manifest.tabs.map(({ name, title }) =>
       h(
@@ -45,13 +50,14 @@ export class Page {
       "div",
       { class: "lab-actions" },
       this.#status,
+      tool("tour", "Tour", () => this.tour.start(), true),
       tool("link", "Copy link", () => copyLink(session), true),
       tool("save", "Save report", () => saveReport(session), true),
       tool("bin", "Clear my work", () => clearWork(session), true),
       tool("theme", "Light or dark", toggleTheme),
     );
     const tabBar = h(
-      "nav",
+      "div",
       { class: "lab-tabs", role: "tablist", onkeydown: (event) => this.#arrow(event) },
       this.buttons,
     );
@@ -63,7 +69,7 @@ export class Page {
       tabBar,
       actions,
     );
-    this.element = h("div", { class: "lab lab-page" }, header, this.#main);
+    this.element = h("div", { class: "lab lab-page" }, header, this.#main, this.tour.element);
   }
 
   update() {
@@ -71,6 +77,7 @@ export class Page {
     const page = this.#tabs.get(tab);
     if (page === undefined) this.load(tab);
     if (this.#last && (this.#last.page !== page || this.#last.picture !== picture)) this.#last.page.script.leave?.();
+    if (this.#last && this.#last.page !== page) this.#last.page.closeLesson();
     this.#last = page ? { page, picture } : null;
     for (const button of this.buttons) {
       button.ariaSelected = String(button.dataset.tab === tab);
@@ -80,6 +87,14 @@ export class Page {
     this.pictures.update();
     this.#showStatus();
     page?.update();
+    this.tour.update(page?.panel.controls);
+  }
+
+  /** A view that has no place for a photo gives way to the first tab. */
+  #showPhoto() {
+    const { workspace } = this.session;
+    this.#tabs.get(workspace.tab)?.script.onPhoto?.(workspace.settings(workspace.tab));
+    if (!workspace.showsPicture) this.session.openTab(workspace.manifest.tabs[0].name);
   }
 
   /** @param {string} name Its script is tabs/<name>/index.js. */
@@ -87,7 +102,10 @@ export class Page {
     if (this.#tabs.has(name)) return;
     this.#tabs.set(name, null);
     const { makeTab } = await import(`../tabs/${name}/index.js`);
-    const page = new TabPage(this.session, name, makeTab);
+    const page = new TabPage(this.session, name, makeTab, {
+      bring: (files) => bring(this.session, files),
+      startTour: () => this.tour.start(),
+    });
     this.#tabs.set(name, page);
     this.#main.append(page.element);
     this.update();
@@ -110,8 +128,10 @@ export class Page {
     else if (!status || status.warming) [state, text] = ["loading", status ? "Warming up" : ""];
     else if (status.failed.length) [state, text] = ["failed", `${status.device} · a model is missing`];
     else if (status.why_not_cuda) [state, text] = ["loading", `${status.device} · the GPU is not supported`];
+    const detail = state === "ready" ? `The server is ready: ${text}, computing in ${status?.precision}.` : text;
     this.#status.dataset.state = state;
-    this.#status.title = status?.failed.join("\n") || status?.why_not_cuda || text;
+    this.#status.hidden = !text;
+    this.#status.title = status?.failed.join("\n") || status?.why_not_cuda || detail;
     if (this.#status.textContent !== text) this.#status.textContent = text;
   }
 }

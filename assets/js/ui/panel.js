@@ -3,7 +3,7 @@ import { holds, named } from "../state/results.js";
 import { CONTROLS } from "./controls.js";
 import { download, h } from "./dom.js";
 import { filePicker } from "./files.js";
-import { action, toast } from "./parts.js";
+import { action, paragraph, toast } from "./parts.js";
 
 /** @import { ButtonNode, ControlInfo, DownloadNode, Node, TabInfo, UploadNode } from "../protocol.js" */
 /** @import { Session } from "../state/session.js" */
@@ -12,6 +12,8 @@ import { action, toast } from "./parts.js";
 export class Panel {
   /** @type {((settings: Values, shown: Shown | null) => void)[]} */
   #updates = [];
+  /** @type {Map<string, HTMLElement>} By name. */
+  controls = new Map();
 
   /**
    * @param {TabInfo} tab
@@ -22,7 +24,11 @@ export class Panel {
     this.tab = tab;
     this.script = script;
     this.session = session;
-    const help = tab.help.trim().split("\n\n").map(paragraph);
+    const learn = h(
+      "button",
+      { class: "lab-learn", onclick: () => session.edit(tab.name, { learning: true }) },
+      "How it works",
+    );
     const downloads = h(
       "div",
       { class: "lab-row" },
@@ -31,9 +37,15 @@ export class Panel {
     this.element = h(
       "div",
       { class: "lab-panel" },
+      h("p", { class: "lab-purpose" }, tab.purpose, " ", tab.help !== "" && learn),
       tab.panel.map((node) => this.#node(node)),
-      fold("How it works", help),
-      h("div", { class: "lab-downloads" }, h("h4", {}, "Download"), downloads),
+      h(
+        "div",
+        { class: "lab-downloads" },
+        h("h4", {}, "Download"),
+        downloads,
+        tab.reopeners.map((node) => this.#node(node)),
+      ),
     );
   }
 
@@ -54,6 +66,7 @@ export class Panel {
     const control = node.kind === "ControlNode" ? named(this.tab.controls, node.name) : null;
     const element =
       node.kind === "ControlNode" ? this.#control(named(this.tab.controls, node.name)) : this.#other(node);
+    if (control) this.controls.set(control.name, element);
     const when = "when" in node ? node.when : (control?.when ?? {});
     this.#updates.push((settings) => element.toggleAttribute("hidden", !holds(when, settings)));
     return element;
@@ -150,11 +163,3 @@ export class Panel {
 
 /** @type {(title: string, children: HTMLElement[]) => HTMLElement} */
 const fold = (title, children) => h("details", { class: "lab-fold" }, h("summary", {}, title), h("div", {}, children));
-
-/** @param {string} text In which `**` marks bold words. */
-const paragraph = (text) =>
-  h(
-    "p",
-    { class: "lab-help" },
-    text.split("**").map((part, index) => (index % 2 ? h("b", {}, part) : part)),
-  );

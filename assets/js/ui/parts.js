@@ -5,6 +5,7 @@ import { h, s } from "./dom.js";
 /** @import { Attributes } from "./dom.js" */
 
 const ICONS = {
+  tour: "M12 21a9 9 0 1 0 0-18 9 9 0 0 0 0 18M10 8.5l5.5 3.5-5.5 3.5z",
   reset: "M3 12a9 9 0 1 0 3-6.7L3 8M3 3v5h5",
   undo: "M9 14L4 9l5-5M4 9h10a6 6 0 0 1 0 12h-3",
   expand: "M8 3H3v5M16 3h5v5M21 16v5h-5M3 16v5h5",
@@ -66,6 +67,9 @@ export const stat = (value, label, key) =>
     ` ${label}`,
   );
 
+/** @type {(count: number, one: string, many?: string) => HTMLElement} A `stat` that counts things. */
+export const tally = (count, one, many = `${one}s`) => stat(count, count === 1 ? one : many, many);
+
 /** @type {(colour: string) => HTMLElement} */
 export const dot = (colour) => h("i", { class: "lab-dot", style: `background:${colour}` });
 
@@ -75,11 +79,19 @@ export const key = (colour, label) => h("span", { class: "lab-key" }, dot(colour
 /** @type {(text: string) => HTMLElement} */
 export const smallPrint = (text) => h("span", { class: "lab-hint" }, text);
 
+/** @param {string} text In which `**` marks bold words. */
+export const paragraph = (text) =>
+  h(
+    "p",
+    { class: "lab-help" },
+    text.split("**").map((part, index) => (index % 2 ? h("b", {}, part) : part)),
+  );
+
 /** @type {(title: string, ...children: Child[]) => HTMLElement} */
 export const card = (title, ...children) => h("section", { class: "lab-card" }, h("h4", {}, title), children);
 
 /** @type {(...children: Child[]) => HTMLElement} */
-export const side = (...children) => h("aside", { class: "lab-side" }, children);
+export const side = (...children) => h("div", { class: "lab-side" }, children);
 
 /** @type {(label: Child, pressed: boolean, onclick: () => unknown) => HTMLElement} */
 export const pickChip = (label, pressed, onclick) =>
@@ -103,7 +115,7 @@ export function table(headings, rows, attributes = () => ({})) {
       cells.map((cell) => h("td", {}, cell)),
     ),
   );
-  return h("div", { class: "lab-table" }, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
+  return h("div", { class: "lab-table", tabindex: 0 }, h("table", {}, h("thead", {}, head), h("tbody", {}, body)));
 }
 
 /**
@@ -125,6 +137,7 @@ export function dialog(...children) {
   const element = h("dialog", { class: "lab-dialog lab" }, h("div", {}, tool("close", "Close", close), children));
   element.addEventListener("close", () => element.remove());
   element.addEventListener("click", (event) => event.target === element && close());
+  element.ariaLabel = element.querySelector("h3, figcaption, p")?.textContent ?? "Vision Lab";
   document.body.append(element);
   element.showModal();
   return element;

@@ -1,7 +1,7 @@
 // The one picture that all tabs share: an example, an upload, a drop, a paste or a photo from the camera.
 import { asFile, closeCamera, openCamera, snapshot } from "./camera.js";
 import { h, put } from "./dom.js";
-import { acceptDropsAndPastes, filePicker } from "./files.js";
+import { acceptDropsAndPastes, bringPhoto, filePicker } from "./files.js";
 import { action, dialog, tool } from "./parts.js";
 
 /** @import { Session } from "../state/session.js" */
@@ -9,7 +9,7 @@ import { action, dialog, tool } from "./parts.js";
 /** @param {Session} session */
 export function picturePicker(session) {
   const strip = h("div", { class: "lab-examples" });
-  const upload = filePicker("Upload a photo", ([file]) => session.addPicture(file), { primary: true });
+  const upload = filePicker("Upload a photo", (files) => bringPhoto(session, files), { primary: true });
   let listed = "";
   acceptDropsAndPastes(session);
 
@@ -44,6 +44,7 @@ export function picturePicker(session) {
       );
     }
     listed = wanted;
+    strip.hidden = !session.workspace.showsPicture;
     for (const button of strip.querySelectorAll("button"))
       button.ariaPressed = String(button.dataset.token === picture);
   }

@@ -1,5 +1,6 @@
 // One tab on the page: its stage, with its controls beside it.
 import { h } from "./dom.js";
+import { Lesson } from "./lesson.js";
 import { Messages } from "./messages.js";
 import { Panel } from "./panel.js";
 import { tool } from "./parts.js";
@@ -12,17 +13,23 @@ import { Stage } from "./stage.js";
 const jobsOf = ({ outputs }) => outputs.filter(({ is_job }) => is_job).map(({ name }) => name);
 
 export class TabPage {
+  /** @type {Lesson | null} */
+  #lesson = null;
+
   /**
    * @param {Session} session
    * @param {string} name
    * @param {MakeTab} makeTab
+   * @param {Pick<Host, "bring" | "startTour">} ofPage
    */
-  constructor(session, name, makeTab) {
+  constructor(session, name, makeTab, ofPage) {
     this.session = session;
     this.name = name;
     /** @type {Host} */
     const host = {
+      ...ofPage,
       isReport: false,
+      control: (control) => this.panel.controls.get(String(control)) ?? null,
       edit: (changes, undo) => session.edit(name, changes, undo),
       revise: (changes) => session.revise(name, changes),
       undo: () => session.undo(name),
@@ -54,19 +61,20 @@ export class TabPage {
     );
     this.script = makeTab(this.stage);
     this.panel = new Panel(session.workspace.info(name), this.script, session);
+    if (this.script.placesControls)
+      this.stage.head.before(h("p", { class: "lab-purpose" }, session.workspace.info(name).purpose));
     this.element = h(
       "div",
-      { class: "lab-tab", role: "tabpanel", id: `tab-${name}` },
+      { class: "lab-tab", role: "tabpanel", id: `tab-${name}`, "aria-label": session.workspace.info(name).title },
       this.stage.element,
-      this.panel.element,
+      !this.script.placesControls && this.panel.element,
     );
   }
 
   update() {
     const { session, name, stage } = this;
     const { workspace, queries, jobs, transfers } = session;
-    const adjusted = this.script.adjust?.(workspace.settings(name));
-    if (adjusted) workspace.edit(name, adjusted);
+    this.#adjust();
     const shown = session.shown(name);
     const isBusy = queries.isBusy(name) || !shown;
     stage.draw(this.script, shown, isBusy);
@@ -76,5 +84,22 @@ export class TabPage {
     this.undo.hidden = !workspace.undos[name]?.length;
     this.messages.update();
     this.panel.update(workspace.settings(name), shown);
+    if (!workspace.settings(name).learning) this.closeLesson();
+    else this.#lesson ??= new Lesson(session, name, stage.host, this.script.lesson);
+    this.#lesson?.update(shown, isBusy);
+  }
+
+  closeLesson() {
+    this.#lesson?.element.close();
+    this.#lesson = null;
+  }
+
+  #adjust() {
+    const { workspace } = this.session;
+    const { picture, manifest } = workspace;
+    const defaults = Object.fromEntries(workspace.info(this.name).controls.map((each) => [each.name, each.default]));
+    const context = { defaults, picture, isOpeningExample: picture === manifest.examples[0].token };
+    const next = () => this.script.adjust?.(workspace.settings(this.name), context);
+    for (let changes = next(); changes; changes = next()) workspace.edit(this.name, changes);
   }
 }

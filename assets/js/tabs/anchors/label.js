@@ -4,6 +4,7 @@ import { h, put } from "../../ui/dom.js";
 import { Figure, hit, rect, rects } from "../../ui/figure.js";
 import { card, dot, key, number, side, stat, table } from "../../ui/parts.js";
 import { anchorCount, mapName } from "./levels.js";
+import { namedOffsets, OFFSETS } from "./offsets.js";
 
 /** @import { AnchorsTab, Labelling, Positive } from "../../protocol.js" */
 /** @import { Box, Shown } from "../../types.js" */
@@ -13,6 +14,12 @@ import { anchorCount, mapName } from "./levels.js";
 
 const [POSITIVE, FORCED] = ["#4ade80", "#f0f"];
 
+/** @type {(data: Labelling, match: Match) => string} Namesakes are numbered. */
+function truthName({ truth }, match) {
+  const namesakes = truth.filter(({ label }) => label === truth[match.truth].label);
+  return truth[match.truth].label + (namesakes.length > 1 ? ` ${namesakes.indexOf(truth[match.truth]) + 1}` : "");
+}
+
 /**
  * @param {Stage<AnchorsTab>} stage
  * @param {Shown["picture"]} picture
@@ -20,6 +27,7 @@ const [POSITIVE, FORCED] = ["#4ade80", "#f0f"];
  */
 function build(stage, picture, data) {
   const [figure, aside] = [new Figure(picture), side()];
+  aside.classList.add("medium");
   const parts = {
     figure,
     aside,
@@ -35,12 +43,12 @@ function build(stage, picture, data) {
   };
   figure.hover((point) => {
     const anchor = point && hit(point, parts.positive);
-    put(parts.lit, anchor && rect(anchor.box, { class: "lab-box lit" }));
+    light(parts, anchor);
     return (
       anchor && [
-        h("b", {}, `${anchor.forced ? "Forced match" : "Positive"}: ${parts.data.truth[anchor.truth].label}`),
+        h("b", {}, `${anchor.forced ? "Forced match" : "Positive"}: ${truthName(parts.data, anchor)}`),
         `IoU ${anchor.iou.toFixed(3)}, on the ${mapName(parts.data.levels[anchor.level])} map`,
-        `Offsets ${anchor.offsets.map((value) => value.toFixed(2)).join(", ")}`,
+        namedOffsets(anchor.offsets),
       ]
     );
   });
@@ -124,14 +132,28 @@ function levelsCard(stage, parts, chosen) {
   );
 }
 
+/**
+ * An anchor, with the true box that it must learn.
+ * @param {{ lit: Element, data: Labelling }} parts
+ * @param {Match | null | undefined} match
+ */
+function light({ lit, data }, match) {
+  const { box, colour } = match ? data.truth[match.truth] : {};
+  put(
+    lit,
+    match && box && [rect(box, { fill: colour, "fill-opacity": 0.35 }), rect(match.box, { class: "lab-box lit" })],
+  );
+}
+
 /** @param {ReturnType<typeof build>} parts */
-function matchesCard({ positive, lit }) {
-  const best = positive.toSorted((a, b) => Number(b.forced) - Number(a.forced) || b.iou - a.iou).slice(0, 40);
-  const rows = best.map(({ iou, offsets, forced }) => [
-    [dot(forced ? FORCED : POSITIVE), iou.toFixed(2)],
-    offsets.map((value) => value.toFixed(1)).join("  "),
+function matchesCard(parts) {
+  const best = parts.positive.toSorted((a, b) => Number(b.forced) - Number(a.forced) || b.iou - a.iou).slice(0, 40);
+  const rows = best.map((match) => [
+    [dot(match.forced ? FORCED : POSITIVE), truthName(parts.data, match)],
+    match.iou.toFixed(2),
+    ...match.offsets.map((value) => value.toFixed(1)),
   ]);
   /** @param {number} index */
-  const lighting = (index) => ({ onpointerenter: () => put(lit, rect(best[index].box, { class: "lab-box lit" })) });
-  return card("Best matches", table(["IoU", "Offsets"], rows, lighting));
+  const lighting = (index) => ({ onpointerenter: () => light(parts, best[index]) });
+  return card("Best matches, and the offsets to learn", table(["True box", "IoU", ...OFFSETS], rows, lighting));
 }

@@ -1,7 +1,7 @@
 // Each feature map's grid and anchors.
 import { h, put, s } from "../../ui/dom.js";
 import { Figure, rects } from "../../ui/figure.js";
-import { dot, number, stat } from "../../ui/parts.js";
+import { counted, dot, number, stat, tally } from "../../ui/parts.js";
 
 /** @import { AnchorsTab, FeatureMap } from "../../protocol.js" */
 /** @import { Point, Shown } from "../../types.js" */
@@ -29,8 +29,8 @@ export function drawLevels(stage, picture, levels) {
     levels.map((level) => levelFigure(picture, level)),
   );
   stage.summary(
-    stat(anchorCount(levels), "anchors", "count"),
-    stat(levels.length, "feature maps"),
+    stat(anchorCount(levels), anchorCount(levels) === 1 ? "anchor" : "anchors", "count"),
+    tally(levels.length, "feature map"),
     stage.hint("Hover a cell to see its anchors"),
   );
   stage.footer();
@@ -67,7 +67,7 @@ function levelFigure(picture, level) {
     {},
     dot(colour),
     h("b", {}, mapName(level)),
-    ` size ${number(level.sizes[0])} · ${number(count)} anchors`,
+    ` size ${number(level.sizes[0])} · ${counted(count, "anchor")}`,
   );
   return h("figure", {}, figure.element, caption);
 }

@@ -2,11 +2,13 @@
 import { h, put, s } from "../../ui/dom.js";
 import { rect, rects } from "../../ui/figure.js";
 import { percent } from "../../ui/parts.js";
+import { namedOffsets } from "../anchors/offsets.js";
 import { SCORE_UNITS } from "./suppression.js";
 
 /** @import { Candidate, Origin } from "../../protocol.js" */
 /** @import { Box, Child } from "../../types.js" */
 /** @import { Figure } from "../../ui/figure.js" */
+/** @import { BoxFigure } from "./boxes.js" */
 /** @import { Judged } from "./suppression.js" */
 
 const MOST_LISTED = 6;
@@ -16,11 +18,12 @@ const name = ({ label, score }) => `${label} ${percent(score / SCORE_UNITS)}`;
 
 /**
  * Draws a box with those that it removed and the one that removed it, and says so.
- * @param {{ figure: Figure, lit: Element, shown: Judged[], candidates: Candidate[], measure: string }} view
+ * @param {BoxFigure} figure
  * @param {Judged} judged
  * @returns {Child[]}
  */
-export function explain({ figure, lit, shown, candidates, measure }, judged) {
+export function explain(figure, judged) {
+  const { lit, shown, candidates, measure } = figure;
   const { candidate, kept, left } = judged;
   const removed = shown.filter((other) => !other.kept && other.rival === judged.index);
   const [rival, { origin }] = [candidates[judged.rival], candidate];
@@ -44,7 +47,7 @@ export function explain({ figure, lit, shown, candidates, measure }, judged) {
       .map((other) => `· ${name(other.candidate)} at ${measure} ${other.overlap.toFixed(2)}`),
     removed.length > MOST_LISTED && `· and ${removed.length - MOST_LISTED} more`,
     origin && `Anchor in cell (${origin.cell.join(", ")}) of the ${origin.map}×${origin.map} map`,
-    origin && `Offsets ${origin.offsets.join(", ")}`,
+    origin && namedOffsets(origin.offsets),
   ];
 }
 

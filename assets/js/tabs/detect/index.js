@@ -1,6 +1,8 @@
 // Detections on the shared picture, on the live camera, or over a data set.
+import { nmsLesson } from "./lesson.js";
 import { LiveCamera } from "./live.js";
 import { drawPhoto } from "./photo.js";
+import { lentScore, taughtScore } from "./scores.js";
 import { SetView } from "./set.js";
 
 /** @import { DetectTab } from "../../protocol.js" */
@@ -16,11 +18,8 @@ export const makeTab = (stage) => {
       teach: () => stage.host.goTo("finetune", { view: "detector" }),
     },
 
-    // A taught detector brings its own threshold, when it is chosen and each time that it is replaced.
-    adjust({ model, taught, scored_for }) {
-      if (model !== "taught") return scored_for ? { scored_for: "" } : null;
-      return taught && taught.run !== scored_for ? { scored_for: taught.run, score: taught.score } : null;
-    },
+    adjust: (settings, context) => taughtScore(settings) ?? lentScore(settings, context),
+    lesson: nmsLesson,
 
     leave: () => camera.stop(),
     liveFrame: () => camera.shown(),

@@ -3,7 +3,7 @@ import { asFile, closeCamera, openCamera, snapshot } from "../../ui/camera.js";
 import { h, put } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
 import { percent, stat } from "../../ui/parts.js";
-import { outlines } from "./photo.js";
+import { outlines } from "./boxes.js";
 
 /** @import { DetectTab, Shape } from "../../protocol.js" */
 /** @import { Stage } from "../../ui/stage.js" */

@@ -2,7 +2,7 @@
 import { h, put, s } from "../../ui/dom.js";
 import { rects } from "../../ui/figure.js";
 import { percent } from "../../ui/parts.js";
-import { outlines } from "./photo.js";
+import { outlines } from "./boxes.js";
 import { STEPS } from "./suppression.js";
 
 /** @import { Focus } from "../../protocol.js" */

@@ -4,7 +4,7 @@ import { counted, tool } from "../../ui/parts.js";
 import { nameField } from "../../ui/understood.js";
 
 /** @import { Classes, ClassPicture, FinetuneTab, OwnClass } from "../../protocol.js" */
-/** @import { Host } from "../../types.js" */
+/** @import { Child, Host } from "../../types.js" */
 
 /**
  * @param {Classes} data
@@ -41,11 +41,15 @@ export function classList({ is_example, classes }, host, now) {
     const remove = tool("bin", `Remove the class ${each.name}`, () =>
       rename(each, "", `The class “${each.name}” was removed.`),
     );
+    const [learned, heldOut] = [false, true].map((is) => each.pictures.filter(({ is_held_out }) => is_held_out === is));
+    /** @type {(title: Child, pictures: ClassPicture[]) => HTMLElement} */
+    const part = (title, pictures) =>
+      h("div", {}, h("p", {}, title), h("div", { tabindex: 0 }, pictures.map(thumbnail)));
     return h(
-      "div",
+      "section",
       {},
-      h("p", {}, name, ` ${counted(each.count, "picture")}`, isEditable && remove),
-      h("div", {}, each.pictures.map(thumbnail)),
+      part([name, ` ${counted(each.count - heldOut.length, "picture")}`, isEditable && remove], learned),
+      heldOut.length > 0 && part(`${heldOut.length} held out, to test it`, heldOut),
     );
   }
 

@@ -1,11 +1,11 @@
-// Predictions on the shared picture, beside the classes or the run's figures.
-import { h, put, s } from "../../ui/dom.js";
-import { Figure } from "../../ui/figure.js";
-import { percent, pickChip, smallPrint, stat } from "../../ui/parts.js";
+// The classes or the run's figures, beside the answer for the shared picture.
+import { h, put } from "../../ui/dom.js";
+import { counted, percent, pickChip, smallPrint, stat, tally } from "../../ui/parts.js";
 import { classList } from "./classes.js";
+import { PredictionPane } from "./prediction.js";
 import { TrainingCards } from "./training.js";
 
-/** @import { Classified, FinetuneTab } from "../../protocol.js" */
+/** @import { FinetuneTab } from "../../protocol.js" */
 /** @import { Shown } from "../../types.js" */
 /** @import { Stage } from "../../ui/stage.js" */
 
@@ -16,25 +16,28 @@ import { TrainingCards } from "./training.js";
 export function classifierView(stage) {
   /** @type {FinetuneTab["settings"]} */
   let present;
-  // The right half shows whichever came last, the classes or a run, unless the visitor picks the other.
+  // The main part shows whichever came last, the classes or a run, unless the visitor picks the other.
   let showsTraining = true;
   /** @type {{ classes?: unknown, isTraining?: boolean }} */
   let last = {};
 
-  return ({ picture, settings, results: { classes, predictions, model } }) => {
-    if (!classes && !predictions && !model) return false;
+  return ({ picture, settings, results: { classes, prediction, model } }) => {
+    if (!classes && !prediction && !model) return false;
     present = settings;
-    const parts = stage.layout("finetune", () => build(picture));
+    const parts = stage.layout("finetune", () => build(picture, stage.host));
     const training = model?.data.training;
     if (last.classes && classes && classes.data !== last.classes) showsTraining = false;
     if (model?.status === "running" && !last.isTraining) showsTraining = true;
     last = { classes: classes?.data, isTraining: model?.status === "running" };
 
     // A prediction that is behind may be of a model that has gone.
-    drawPrediction(stage, parts, picture, predictions?.data, predictions?.outdated);
+    const answer = prediction?.outdated ? undefined : prediction?.data;
+    if (stage.changed("answer", answer, settings.imagenet, Boolean(model))) {
+      parts.prediction.show(answer, settings.imagenet, Boolean(model));
+    }
     const shownRun = showsTraining && training;
-    if (stage.changed("right", Boolean(shownRun) || classes?.data)) {
-      put(parts.right, shownRun ? parts.cards.elements : classes && classList(classes.data, stage.host, () => present));
+    if (stage.changed("main", Boolean(shownRun) || classes?.data)) {
+      put(parts.main, shownRun ? parts.cards.elements : classes && classList(classes.data, stage.host, () => present));
     }
     if (stage.changed("run", shownRun && JSON.stringify([training.epochs, training.scratch])) && shownRun) {
       parts.cards.draw(training, model.data.classes);
@@ -43,10 +46,14 @@ export function classifierView(stage) {
 
     const accuracy =
       training &&
-      stat(percent(training.epochs.at(-1)?.accuracy ?? 0, 1), `on ${training.held_out} held-out pictures`, "accuracy");
+      stat(
+        percent(training.epochs.at(-1)?.accuracy ?? 0, 1),
+        `on ${counted(training.held_out, "held-out picture")}`,
+        "accuracy",
+      );
     const counts = classes && [
-      stat(classes.data.classes.length, "classes", "classes"),
-      stat(classes.data.understood.pictures, "pictures", "pictures"),
+      tally(classes.data.classes.length, "class", "classes"),
+      tally(classes.data.understood.pictures, "picture"),
     ];
     const opened =
       model &&
@@ -68,46 +75,11 @@ export function classifierView(stage) {
   };
 }
 
-/** @param {Shown["picture"]} picture */
-function build(picture) {
-  const figure = new Figure(picture);
-  const [models, bars, right] = ["lab-buttons", "lab-bars", "lab-training"].map((name) => h("div", { class: name }));
-  const children = [h("div", { class: "lab-column lab-predict" }, figure.element, models, bars), right];
-  return { heat: figure.layer(), models, bars, right, cards: new TrainingCards(), chosen: 0, children };
-}
-
 /**
- * @param {Stage<FinetuneTab>} stage
- * @param {ReturnType<typeof build>} parts
  * @param {Shown["picture"]} picture
- * @param {Classified[] | undefined} all ImageNet's, then that of the visitor's model.
+ * @param {Stage<FinetuneTab>["host"]} host
  */
-function drawPrediction(stage, parts, picture, all, isOutdated = false) {
-  const predictions = all?.slice(0, isOutdated ? 1 : undefined) ?? [];
-  if (stage.changed("models", predictions.length)) parts.chosen = predictions.length - 1;
-  if (!stage.changed("prediction", all, parts.chosen) || !predictions.length) return;
-  const { probabilities, heat } = predictions[parts.chosen];
-  const length = Math.min(picture.width, picture.height); // the network sees the middle square
-  const square = { x: (picture.width - length) / 2, y: (picture.height - length) / 2, width: length, height: length };
-  /** @param {number} index */
-  const choose = (index) => {
-    parts.chosen = index;
-    stage.host.edit({});
-  };
-  put(
-    parts.heat,
-    s("image", { href: heat, opacity: 0.55, ...square }),
-    s("rect", { class: "lab-box thin", stroke: "#fff", ...square }),
-  );
-  put(
-    parts.models,
-    predictions.map(({ model }, index) => pickChip(model, index === parts.chosen, () => choose(index))),
-    smallPrint(probabilities[0][1] < 0.5 ? "Unsure: no class fits this picture well" : "Bright: what decided it"),
-  );
-  put(
-    parts.bars,
-    probabilities.map(([name, share]) =>
-      h("div", { style: `--share:${100 * share}%` }, h("span", {}, name), h("b", {}, percent(share, 1))),
-    ),
-  );
+function build(picture, host) {
+  const [main, prediction] = [h("div", { class: "lab-training" }), new PredictionPane(picture, host)];
+  return { main, prediction, cards: new TrainingCards(), children: [main, prediction.element] };
 }

@@ -1,5 +1,6 @@
 // A classifier to fine-tune, or a detector to label pictures for and to teach.
 import { aboutHowLong } from "../../ui/parts.js";
+import { drawPlates } from "../../ui/plates.js";
 import { classifierView } from "./classifier.js";
 import { LabellingView } from "./labelling.js";
 import { drawTeaching } from "./teaching.js";
@@ -11,6 +12,14 @@ import { drawTeaching } from "./teaching.js";
 export const makeTab = (stage) => {
   const [drawClassifier, labelling] = [classifierView(stage), new LabellingView(stage)];
   return {
+    lesson: (sheet) => ({
+      draw({ results: { lesson } }) {
+        if (lesson) drawPlates(sheet, lesson.data, "maps");
+        sheet.summary("What the pretrained network already sees in your photo");
+        return Boolean(lesson);
+      },
+    }),
+
     optionNotes: ({ results: { estimates, times } }) => ({
       depth: aboutHowLong(estimates?.data),
       quality: aboutHowLong(times?.data),

@@ -138,7 +138,7 @@ export class LabellingView {
     const wanted = names.filter((name) => !this.#colours.has(name));
     if (!wanted.length) return;
     for (const name of wanted) this.#colours.set(name, null);
-    const fetched = await this.stage.host.call("colours", wanted).catch(() => ({}));
+    const fetched = await this.stage.host.call("colours", names).catch(() => ({}));
     for (const [name, colour] of Object.entries(fetched)) this.#colours.set(name, colour);
     this.#redraw();
   }

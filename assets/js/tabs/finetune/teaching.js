@@ -3,7 +3,7 @@ import { Chart, SERIES } from "../../ui/chart.js";
 import { h, put } from "../../ui/dom.js";
 import { Figure } from "../../ui/figure.js";
 import { action, card, counted, dot, side, smallPrint, stat, table } from "../../ui/parts.js";
-import { outlines } from "../detect/photo.js";
+import { outlines } from "../detect/boxes.js";
 
 /** @import { FinetuneTab, HeldOut, OwnDetector, Teaching } from "../../protocol.js" */
 /** @import { Host, Shown, Values } from "../../types.js" */

@@ -21,7 +21,7 @@ export class TrainingCards {
   #loss = new Chart();
   #accuracy = new Chart();
   #confusion = new Chart();
-  #mistakes = h("div", { class: "lab-mistakes" });
+  #mistakes = h("div", { class: "lab-mistakes", tabindex: 0 });
   elements = [
     card("Loss", this.#loss.element),
     card("Held-out accuracy", this.#accuracy.element),

@@ -1,7 +1,8 @@
 // The DCGAN's samples, walk and snapshots, and the 2-D GAN as it trains.
 import { Chart } from "../../ui/chart.js";
 import { h, put } from "../../ui/dom.js";
-import { card, number, smallPrint, stat } from "../../ui/parts.js";
+import { card, number, smallPrint, stat, tally } from "../../ui/parts.js";
+import { seededLesson } from "../../ui/plates.js";
 
 /** @import { Cloud, GanTab, Learned, Sprites } from "../../protocol.js" */
 /** @import { Child, MakeTab, ShownResult } from "../../types.js" */
@@ -9,6 +10,8 @@ import { card, number, smallPrint, stat } from "../../ui/parts.js";
 
 /** @type {MakeTab<GanTab>} */
 export const makeTab = (stage) => ({
+  lesson: seededLesson("One sample on its way through the generator", "maps"),
+
   draw({ settings, results: { sprites, walk, cloud, learned } }) {
     if (sprites) drawSprites(stage, sprites.data, walk?.data, settings);
     if (cloud) drawPoints(stage, cloud.data, learned);
@@ -17,7 +20,7 @@ export const makeTab = (stage) => ({
 });
 
 /** @param {Child[]} children */
-const wideSide = (...children) => h("aside", { class: "lab-side wide" }, children);
+const wideSide = (...children) => h("div", { class: "lab-side wide" }, children);
 
 /**
  * @param {Stage<GanTab>} stage
@@ -34,7 +37,7 @@ function drawSprites(stage, data, frames, { count, nearest, start, end, walk }) 
     ]);
     const cards = [
       card("A walk between two latents", walking),
-      card("The same latents during training", h("div", { class: "lab-snapshots" }, snapshots)),
+      card("The same latents during training", h("div", { class: "lab-snapshots", tabindex: 0 }, snapshots)),
     ];
     return {
       grid,
@@ -63,7 +66,7 @@ function drawSprites(stage, data, frames, { count, nearest, start, end, walk }) 
     const columns = Math.ceil(Math.sqrt(count * 1.3));
     parts.grid.style.cssText = `--columns:${columns};--rows:${Math.ceil(count / columns)}`;
     put(parts.grid, data.samples.slice(0, count).map(sample));
-    stage.summary(stat(count, "samples", "samples"), stage.hint("Click two to walk between them"));
+    stage.summary(tally(count, "sample"), stage.hint("Click two to walk between them"));
     stage.footer(nearest && smallPrint("The inset is each sample's nearest training picture, from Noto Color Emoji."));
   }
   if (!frames) return;

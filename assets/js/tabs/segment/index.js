@@ -3,12 +3,13 @@ import { same } from "../../state/results.js";
 import { boxEditor } from "../../ui/box-editor.js";
 import { h, put, s } from "../../ui/dom.js";
 import { rect } from "../../ui/figure.js";
-import { card, dialog, dot, key, percent, pickChip, range, side, smallPrint, stat, table } from "../../ui/parts.js";
+import { card, dot, key, percent, pickChip, range, side, smallPrint, stat, table, tally } from "../../ui/parts.js";
 import { drawCutout } from "./cutout.js";
+import { diagram } from "./diagram.js";
 import { classAreas, MaskFigure, nothingFound, present } from "./masks.js";
 import { detectsWords, removalOffer, scoreSlider } from "./naming.js";
 
-/** @import { LayerImage, Segmented, SegmentTab } from "../../protocol.js" */
+/** @import { Segmented, SegmentTab } from "../../protocol.js" */
 /** @import { MakeTab, Shown } from "../../types.js" */
 /** @import { Stage } from "../../ui/stage.js" */
 
@@ -20,11 +21,21 @@ import { detectsWords, removalOffer, scoreSlider } from "./naming.js";
 
 /** @type {Record<string, string>} */
 const ERROR_COLOURS = { Missed: "#3b82f6", Extra: "#ef4444", "Wrong class": "#facc15" };
-const METHOD_NOTES = ["one pass a proposal", "one pass over the whole picture", "the mean of the two"];
+const METHOD_NOTES = [
+  "one pass for each of a detector's boxes",
+  "one pass over the whole picture, with no detector",
+  "the mean of the two",
+];
 
 /** @type {MakeTab<SegmentTab>} */
 export const makeTab = (stage) => ({
   widgets: { name_score: (control) => scoreSlider(control, stage.host) },
+  lesson: (sheet) => ({
+    draw({ results: { lesson } }) {
+      if (lesson) drawNetwork(sheet, lesson.data);
+      return Boolean(lesson);
+    },
+  }),
   adjust: (settings) =>
     settings.view === "cutout" && settings.model !== "objects" ? { model: "objects" } : detectsWords(settings),
 
@@ -49,11 +60,10 @@ function masks(stage, { picture, data, settings, made }) {
   });
   if (!stage.changed("masks", data, settings.hidden, settings.colour_by, settings.boxes, settings.removed)) return;
   const count = present(data.regions).length;
-  const noun = count === 1 ? "object" : "objects";
   parts.figure.paint(data.regions, settings);
   parts.showEdits?.(settings);
   stage.summary(
-    count ? stat(count, isStreet ? "classes" : noun, "objects") : nothingFound(made),
+    count ? (isStreet ? tally(count, "class", "classes") : tally(count, "object")) : nothingFound(made),
     !isStreet && stage.hint("Drag a box around what is missing. Click a false object to remove it"),
   );
   const removed = isStreet || stage.host.isReport ? 0 : settings.removed.length;
@@ -113,31 +123,30 @@ function compare(stage, { picture, data, settings, made }) {
   put(parts.current, step > 0 && rect(merged[step - 1].box, { class: "lab-box lit" }));
   put(parts.caption, h("b", {}, "Merging"), ` ${step} of ${data.regions.length}`);
   stage.summary(
-    data.regions.length ? stat(data.regions.length, "proposals", "objects") : nothingFound(made),
-    stage.hint("FCN misses small objects and blurs edges"),
+    data.regions.length
+      ? stat(data.regions.length, data.regions.length === 1 ? "proposal" : "proposals", "objects")
+      : nothingFound(made),
+    h("span", {}, "Only DeconvNet has a detector's help: it is told where each object is, and what"),
   );
   const classes = methods.flatMap(([, regions]) => classAreas(regions));
   const firsts = classes.filter((entry) => classes.find(({ label }) => label === entry.label) === entry);
   stage.footer(stage.legend(firsts, settings.hidden));
 }
 
+/**
+ * @param {Stage<SegmentTab>} stage
+ * @param {Segmented["network"]} network
+ */
+function drawNetwork(stage, network) {
+  const { children: place } = stage.layout("inside", () => ({ children: h("div", { class: "lab-column" }) }));
+  if (network && stage.changed("network", network)) put(place, diagram(network));
+  stage.summary("The network's real layers on this picture", stage.hint("Click one to enlarge it"));
+}
+
 /** @type {View} */
 function inside(stage, { data, made }) {
-  const { children: layers } = stage.layout("inside", () => ({ children: h("div", { class: "lab-layers" }) }));
-  if (!stage.changed("data", data)) return;
-  /** @param {LayerImage} layer */
-  const tile = ({ name, shape, src }) => [
-    h("img", { src, alt: name }),
-    h("figcaption", {}, h("b", {}, name), h("span", {}, shape.join("×"))),
-  ];
-  /** @param {LayerImage} layer */
-  const enlarge = (layer) => dialog(h("figure", { class: "lab-layer" }, tile(layer)));
-  put(
-    layers,
-    data.layers.map((layer) => h("figure", { onclick: () => enlarge(layer) }, tile(layer))),
-  );
-  const about = "Coarse to fine. A switch's colour is the corner of its 2×2 window that held the maximum.";
-  stage.summary(data.layers.length ? h("span", {}, about) : nothingFound(made));
+  drawNetwork(stage, data.network);
+  if (!stage.changed("chips", data)) return;
   const chosen = Math.min(made.chosen, data.regions.length - 1);
   const chips = data.regions.map(({ label, colour }, index) =>
     pickChip([dot(colour), `${label} ${index + 1}`], index === chosen, () => stage.host.edit({ chosen: index })),

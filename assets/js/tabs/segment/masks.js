@@ -38,9 +38,10 @@ export class MaskFigure extends Figure {
   /**
    * @param {Shown["picture"]} picture
    * @param {boolean} isScored
+   * @param {ConstructorParameters<typeof Figure>[1]} [options]
    */
-  constructor(picture, isScored) {
-    super(picture);
+  constructor(picture, isScored, options) {
+    super(picture, options);
     this.hover((_, target) => {
       const region = this.#shown.find((__, index) => this.#layer.children[index] === target);
       const confidence = isScored && region && region.label !== "drawn" && `Confidence ${percent(region.score)}`;
@@ -50,7 +51,7 @@ export class MaskFigure extends Figure {
 
   /**
    * @param {Region[]} regions
-   * @param {SegmentTab["settings"]} settings
+   * @param {Pick<SegmentTab["settings"], "hidden" | "colour_by">} settings
    */
   paint(regions, { hidden, colour_by }) {
     this.#shown = regions.filter(({ label }) => !hidden.includes(label));

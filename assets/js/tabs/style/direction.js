@@ -59,7 +59,7 @@ export class Direction {
 
   #linger() {
     clearTimeout(this.#timer);
-    const isWanted = () => this.isAwaited() || document.querySelector(".lab-panel [type=range]:active");
+    const isWanted = () => this.isAwaited() || document.querySelector(".lab-slider [type=range]:active");
     this.#timer = window.setTimeout(() => (isWanted() ? this.#linger() : this.hide()), LINGER);
   }
 

@@ -1,9 +1,9 @@
-// The stylised picture over the photo, with a before/after slider, the losses and the strip of strengths.
+// The stylised picture, the losses and the strip of strengths.
 import { Chart } from "../../ui/chart.js";
 import { h, put } from "../../ui/dom.js";
-import { Figure } from "../../ui/figure.js";
-import { aboutHowLong, action, card, pickChip, range, side, stat } from "../../ui/parts.js";
-import { Direction } from "./direction.js";
+import { aboutHowLong, card, pickChip, side, stat, tally } from "../../ui/parts.js";
+import { gramLesson } from "./lesson.js";
+import { PaintedFigure } from "./painted.js";
 import { paintingPicker } from "./picker.js";
 import { drawPoster, offerNotes } from "./poster.js";
 import { Strip } from "./strip.js";
@@ -11,8 +11,6 @@ import { Strip } from "./strip.js";
 /** @import { StyleTab } from "../../protocol.js" */
 /** @import { Host, MakeTab, Shown } from "../../types.js" */
 /** @import { Stage } from "../../ui/stage.js" */
-
-const FIRST_SPLIT = 12; // per cent of the picture that shows the photo
 
 /** @type {MakeTab<StyleTab>} */
 export const makeTab = (stage) => {
@@ -38,6 +36,11 @@ export const makeTab = (stage) => {
 
   return {
     widgets: { paintings: (control) => paintingPicker(control, stage.host) },
+    lesson: gramLesson,
+    onPhoto() {
+      stage.host.edit({ showing: "picture" });
+      stage.host.run("run");
+    },
     rescue: () => (onScreen ? { href: onScreen, name: "stylised.webp" } : null),
 
     optionNotes: ({ results: { setup } }) => ({
@@ -67,13 +70,9 @@ export const makeTab = (stage) => {
 function drawPicture(stage, { picture, settings, running, results: { setup, painted, strip } }) {
   const parts = stage.layout("style", () => build(picture, stage.host));
   const paintings = (setup ?? painted)?.data.paintings ?? [];
-  parts.now.running = running;
-  if (stage.changed("image", painted?.data.src)) {
-    if (painted) parts.after.src = painted.data.src;
-    parts.direction.hide();
-  }
-  parts.after.hidden = parts.wipe.hidden = parts.losses.hidden = !painted;
-  parts.call.hidden = Boolean(painted) || running || stage.host.isReport;
+  parts.figure.isAwaited = running;
+  if (stage.changed("image", painted?.data.src)) parts.figure.paint(painted?.data.src);
+  parts.losses.hidden = !painted;
   if (stage.changed("paintings", ...paintings.map(({ src }) => src), paintings.length)) {
     put(
       parts.paintings,
@@ -88,12 +87,12 @@ function drawPicture(stage, { picture, settings, running, results: { setup, pain
   parts.strip.show(strip?.data ?? []);
   if (!painted) return stage.summary(h("span", {}, running ? "Painting…" : "Pick a painting, then press Run"));
   const weights = [settings.style_weight, settings.content_weight];
-  if (stage.changed("weights", ...weights) && parts.now.isDrawn) {
-    parts.direction.show(painted.settings, settings, strip?.outdated ? [] : parts.strip.entries);
+  if (stage.changed("weights", ...weights) && parts.isDrawn) {
+    parts.figure.direction.show(painted.settings, settings, strip?.outdated ? [] : parts.strip.entries);
   }
-  parts.now.isDrawn = true;
+  parts.isDrawn = true;
   stage.summary(
-    stat(count, "steps", "steps"),
+    tally(count, "step"),
     stat(`${painted.data.seconds.toFixed(1)} s`, ""),
     stat(painted.data.size.join("×"), "px", "size"),
     (!running && stage.mark(painted)) || stage.hint("Drag across the picture to compare"),
@@ -105,29 +104,14 @@ function drawPicture(stage, { picture, settings, running, results: { setup, pain
  * @param {Host<StyleTab>} host
  */
 function build(picture, host) {
-  const [figure, chart] = [new Figure(picture), new Chart()];
-  /** @param {number} value */
-  const split = (value) => figure.frame.style.setProperty("--split", `${value}%`);
-  const after = h("img", { class: "lab-after", alt: "The stylised picture" });
-  const wipe = h(
-    "div",
-    { class: "lab-wipe" },
-    range("Before and after", { min: 0, max: 100, step: 0.1, value: FIRST_SPLIT }, split),
-    h("i"),
-  );
-  const call = action("Paint this photo", () => host.run("run"), true);
+  const [figure, chart] = [new PaintedFigure(picture), new Chart()];
   const [paintings, strip] = [h("div", { class: "lab-paintings" }), new Strip(host)];
-  const now = { running: false, isDrawn: false };
-  const direction = new Direction(figure.image, after, () => now.running);
   const losses = card("Losses", chart.element);
-  call.classList.add("lab-call");
-  figure.frame.append(after, direction.element, wipe, call);
-  split(FIRST_SPLIT);
   const children = [
     h("div", { class: "lab-column" }, figure.element, strip.element),
     side(card("Painting", paintings), losses),
   ];
-  return { after, wipe, call, paintings, strip, chart, losses, direction, now, children };
+  return { figure, paintings, strip, chart, losses, isDrawn: false, children };
 }
 
 /**
