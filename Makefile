@@ -11,7 +11,7 @@ run: .venv/installed
 	$(BIN)/python app.py $(FLAGS)
 
 # The tests of a running server leave much of two cores idle, and the others take up just that.
-test: .venv/installed-dev
+test: node_modules/installed
 	$(MAKE) --jobs 2 --keep-going test-served test-alone
 
 test-served:

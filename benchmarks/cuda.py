@@ -143,7 +143,7 @@ CHECKS = {
     "DeconvNet, objects": Check(object_masks),
     "DeconvNet, street": Check(lambda: street._logits(PHOTO.rgb())),
     "DeconvNet, inside": Check(
-        lambda: tensors.as_bytes(inside.layers(PHOTO.rgb(), PHOTO.size, HORSES[:1])[-1].image), 0.1
+        lambda: tensors.as_bytes(inside.look(PHOTO.rgb(), PHOTO.size, HORSES[:1]).layers[-1].image), 0.1
     ),
     "FCN-8s": Check(lambda: comparison._fcn_probabilities(PHOTO.rgb())),
     "Fine-tune": Check(tuned_chances),

@@ -145,7 +145,7 @@ class Visitor:
 
     @property
     def stage(self) -> Locator:
-        return self.page.locator(".lab-stage:visible")
+        return self.page.locator(".lab-tab > .lab-stage:visible")
 
     def session(self, expression: str) -> Any:
         """Evaluate JavaScript in which `session` is the page's own."""

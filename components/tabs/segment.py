@@ -91,7 +91,7 @@ def build() -> Tab:
     every = masks, tab.lesson(_lesson, "model"), *cut
     tab.control("view", VIEW, masks, widget="views", separates=True)
     segment_cutout.add_controls(tab, *cut)
-    tab.control("model", own["model"], *every, when=not_cut)
+    tab.control("model", own["model"], *every, when={"view": ("masks", "inside", "score")})
     tab.note(
         "For street scenes seen from a car. Its training data, CamVid, is for non-commercial use.", {"model": "street"}
     )

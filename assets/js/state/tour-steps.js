@@ -43,9 +43,9 @@ export const STEPS = [
   },
   {
     tab: "detect",
-    settings: { ...boxes, score: 0.5, iou: 1 },
+    settings: { ...boxes, score: 0.5, iou: 0.9 },
     control: "iou",
-    says: "With every overlap allowed, the detector boxes each object many times over.",
+    says: "With nearly any overlap allowed, the detector boxes each object many times over.",
   },
   {
     tab: "detect",

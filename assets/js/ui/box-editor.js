@@ -1,7 +1,7 @@
 // Drag on a picture to draw a box, drag a box's name to move it, and press its cross to delete it.
 // Where a click selects a box, they have no crosses, and the selected one moves by its inside and resizes by its corners.
 import { h, put } from "./dom.js";
-import { hit, rect } from "./figure.js";
+import { hit, inkedOn, rect } from "./figure.js";
 
 /** @import { DrawnBox } from "../protocol.js" */
 /** @import { Box, Child, Point } from "../types.js" */
@@ -96,7 +96,7 @@ export function boxEditor(figure, save, { label: newLabel = () => "drawn", selec
       "span",
       {
         class: "lab-grip",
-        style: `${figure.placeOf(x1, y1)};background:${colour(label)}`,
+        style: `${figure.placeOf(x1, y1)};${inkedOn(colour(label))}`,
         title: "Drag to move",
         onpointerdown: (event) => drag(event, withMovedBox(index), index),
       },

@@ -16,8 +16,15 @@ export const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1]
 const TAG_HEIGHT = 17;
 const SMALLEST_DRAG = 6; // screen pixels
 const MOST_TAGS = 80; // more could not be read, and placing them would slow a drag
+const ROOM_PER_TAG = 12_000; // square screen pixels, or the names would hide a small picture
 const ruler = /** @type {CanvasRenderingContext2D} */ (document.createElement("canvas").getContext("2d"));
 ruler.font = "600 11px system-ui, sans-serif";
+
+/** @param {string} colour As #rrggbb. The style of text that is legible on it. */
+export function inkedOn(colour) {
+  const [red, green, blue] = [1, 3, 5].map((at) => (Number.parseInt(colour.slice(at, at + 2), 16) / 255) ** 2.2);
+  return `background:${colour};color:${0.21 * red + 0.72 * green + 0.07 * blue < 0.18 ? "#fff" : "#000"}`;
+}
 
 /** @type {(box: Box, attributes: Attributes) => SVGElement} */
 export const rect = ([x1, y1, x2, y2], attributes) =>
@@ -211,33 +218,35 @@ export class Figure {
     const [width, height] = [this.picture.width * this.scale, this.picture.height * this.scale];
     /** @type {{ x: number, y: number, length: number }[]} */
     const placed = [];
-    const elements = tags.slice(0, MOST_TAGS).map(({ box, text, colour }) => {
-      const [x1, y1, x2, y2] = scaled(box, this.scale, this.scale);
-      const length = Math.min(width, ruler.measureText(text).width + 10);
-      const [right, above, bottom] = [x2 - length, y1 - TAG_HEIGHT, y2 - TAG_HEIGHT];
-      const spot = [
-        [x1, above],
-        [x1, y1],
-        [right, y1],
-        [x1, bottom],
-        [x1, y2],
-        [right, bottom],
-      ]
-        .map(([x, y]) => ({ x: clamp(x, width - length), y: clamp(y, height - TAG_HEIGHT), length }))
-        .find(
-          ({ x, y }) =>
-            !placed.some(
-              (other) => x < other.x + other.length && other.x < x + length && Math.abs(y - other.y) < TAG_HEIGHT,
-            ),
+    const elements = tags
+      .slice(0, Math.min(MOST_TAGS, Math.ceil((width * height) / ROOM_PER_TAG)))
+      .map(({ box, text, colour }) => {
+        const [x1, y1, x2, y2] = scaled(box, this.scale, this.scale);
+        const length = Math.min(width, ruler.measureText(text).width + 10);
+        const [right, above, bottom] = [x2 - length, y1 - TAG_HEIGHT, y2 - TAG_HEIGHT];
+        const spot = [
+          [x1, above],
+          [x1, y1],
+          [right, y1],
+          [x1, bottom],
+          [x1, y2],
+          [right, bottom],
+        ]
+          .map(([x, y]) => ({ x: clamp(x, width - length), y: clamp(y, height - TAG_HEIGHT), length }))
+          .find(
+            ({ x, y }) =>
+              !placed.some(
+                (other) => x < other.x + other.length && other.x < x + length && Math.abs(y - other.y) < TAG_HEIGHT,
+              ),
+          );
+        if (!spot) return null;
+        placed.push(spot);
+        return h(
+          "span",
+          { class: "lab-tag", style: `left:${spot.x}px;top:${spot.y}px;width:${length}px;${inkedOn(colour)}` },
+          text,
         );
-      if (!spot) return null;
-      placed.push(spot);
-      return h(
-        "span",
-        { class: "lab-tag", style: `left:${spot.x}px;top:${spot.y}px;width:${length}px;background:${colour}` },
-        text,
-      );
-    });
+      });
     put(this.tags, elements);
   }
 }

@@ -80,6 +80,7 @@ export class Page {
     if (this.#last && this.#last.page !== page) this.#last.page.closeLesson();
     this.#last = page ? { page, picture } : null;
     for (const button of this.buttons) {
+      if (button.dataset.tab === tab && button.ariaSelected !== "true") centre(button);
       button.ariaSelected = String(button.dataset.tab === tab);
       button.tabIndex = button.dataset.tab === tab ? 0 : -1;
     }
@@ -134,6 +135,11 @@ export class Page {
     this.#status.title = status?.failed.join("\n") || status?.why_not_cuda || detail;
     if (this.#status.textContent !== text) this.#status.textContent = text;
   }
+}
+
+/** @param {HTMLElement} button In a bar that scrolls, as the tabs' does on a phone. */
+function centre({ parentElement: bar, offsetLeft, offsetWidth }) {
+  bar?.scrollTo({ left: offsetLeft + (offsetWidth - bar.offsetWidth) / 2 });
 }
 
 const logo = () =>

@@ -34,7 +34,7 @@ export class Stage {
       else this.element.requestFullscreen();
     };
     const head = h("div", { class: "lab-head" }, this.head, tools, tool("expand", "Full screen", expand));
-    const scrolled = h("div", { class: "lab-scrolled" }, this.#labels, this.body, this.foot);
+    const scrolled = h("div", { class: "lab-scrolled", tabindex: 0 }, this.#labels, this.body, this.foot);
     this.element = h("div", { class: "lab-stage lab", "data-stage": name }, head, messages, scrolled);
   }
 

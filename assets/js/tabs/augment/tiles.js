@@ -7,7 +7,7 @@ import { dialog } from "../../ui/parts.js";
 
 /** @param {Tile} tile */
 function tileFigure(tile, isLarge = false) {
-  const figure = new Figure(tile, { zooms: isLarge });
+  const figure = new Figure({ ...tile, name: `A picture of ${tile.width}×${tile.height}` }, { zooms: isLarge });
   const shapes = tile.targets.map(({ box, path, colour }) => [
     path !== "" && s("path", { d: path, fill: colour, class: "lab-mask", "fill-opacity": 0.45 }),
     rect(box, { stroke: colour, class: "lab-box thin" }),
@@ -27,7 +27,6 @@ export function sampleTile(tile, lines = tile.drawn.length ? tile.drawn : ["Unch
     dialog(h("figure", { class: "lab-large" }, tileFigure(tile, true), h("figcaption", {}, listed())));
   const attributes = {
     class: "lab-tile",
-    "aria-label": `Enlarge: ${lines.join(", ")}`,
     style: `--shape:${Math.min(1.8, Math.max(0.8, tile.width / tile.height))}`,
     onclick: enlarge,
   };

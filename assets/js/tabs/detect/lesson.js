@@ -34,8 +34,8 @@ export const nmsLesson = (stage) => ({
         { class: "lab-buttons wrapped" },
         back,
         next,
-        h("label", { class: "lab-stepper" }, "Overlap allowed", overlap),
         chips,
+        h("label", { class: "lab-stepper" }, "Overlap allowed", overlap),
       );
       const built = {
         figure,

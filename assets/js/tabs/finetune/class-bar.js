@@ -36,7 +36,7 @@ export class ClassBar {
   draw(labels, chosen, colour) {
     const chips = [...labels.counts].map(([name, count], index) => {
       const inside = [CLASS_KEYS[index] && h("kbd", {}, CLASS_KEYS[index]), dot(colour(name))];
-      const attributes = { class: "lab-chip pick", "aria-pressed": String(name === chosen) };
+      const attributes = { class: "lab-chip pick", "aria-current": String(name === chosen) };
       const counted = h("small", {}, number(count));
       return name === chosen
         ? h("label", attributes, inside, this.#nameField(name, count), counted)

@@ -37,7 +37,9 @@ export const makeTab = (stage) => ({
     },
   }),
   adjust: (settings) =>
-    settings.view === "cutout" && settings.model !== "objects" ? { model: "objects" } : detectsWords(settings),
+    ["cutout", "compare"].includes(settings.view) && settings.model !== "objects"
+      ? { model: "objects" }
+      : detectsWords(settings),
 
   draw(shown) {
     const [{ picture, settings }, result] = [shown, shown.results.masks];
