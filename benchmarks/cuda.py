@@ -21,6 +21,8 @@ from torch import Tensor, nn
 
 from benchmarks import plain_style
 from benchmarks.measuring import timed
+from pipelines import overview
+from pipelines.cutout import hiera, sam, sam_decoder
 from pipelines.anchors import grid, labelling
 from pipelines.boxes import Detections
 from pipelines.detect import detr, owlvit, ssd
@@ -32,7 +34,7 @@ from pipelines.images import tensors
 from pipelines.images.pictures import open_picture
 from pipelines.networks import device, models, vgg
 from pipelines.segment import comparison, deconvnet, inside, objects, street
-from pipelines.style import losses
+from pipelines.style import enlarging, losses, sources, textures
 from pipelines.style.descent import Descent
 from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import Frame, transfer
@@ -42,7 +44,7 @@ from pipelines.teach.settings import Plan, TeachSettings
 PHOTO = open_picture(models.ASSETS / "photos/horses.jpg")
 PAINTING = open_picture(models.ASSETS / "styles/starry_night.jpg")
 HORSES = Detections.of([[120, 225, 530, 575], [330, 240, 605, 575], [585, 250, 910, 580]], ["horse"] * 3)
-_read_pretrained = models.pretrained
+_read_pretrained, _load_sam = models.pretrained, sam.network
 
 
 def pretrained_or_random(repo: str, prefix: str = "") -> dict[str, Tensor]:
@@ -71,6 +73,14 @@ def random_owlvit() -> Any:
     return owlvit.on_device(OwlViTForObjectDetection(OwlViTConfig()))
 
 
+def sam_or_random() -> sam.Sam:
+    try:
+        return _load_sam()
+    except (LabError, KeyError):  # the second for weights that `pretrained_or_random` has made up
+        torch.manual_seed(0)
+        return sam.Sam(device.frozen(hiera.Encoder()), sam_decoder.PromptEncoder(), sam_decoder.MaskDecoder())
+
+
 def fixed_tokens(prompts: list[str], **_: object) -> Any:
     from transformers import BatchEncoding
 
@@ -79,6 +89,22 @@ def fixed_tokens(prompts: list[str], **_: object) -> Any:
 
 def stylize(size: int, quality: str = "standard") -> Frame:
     return list(transfer(PHOTO, [PAINTING], StyleSettings(size=size, quality=quality)))[-1]
+
+
+def mean_colours(image: Image.Image) -> Tensor:
+    """Rounding sends an optimiser another way, so only a picture's broad colours can be compared."""
+    return tensors.as_bytes(image.resize((2, 2), Image.Resampling.BOX))
+
+
+def enlarged() -> Tensor:
+    palette, settings = sources.palette_of([PAINTING], 0), StyleSettings()
+    return tensors.as_bytes(list(enlarging.enlarge(PHOTO, palette, settings, PHOTO.rgb(512), 1024))[-1].image.reduce(4))
+
+
+def overview_draft() -> Tensor:
+    draft = overview.all_looks(PHOTO, PAINTING)[-1]
+    assert isinstance(draft, Frame)
+    return mean_colours(draft.image)
 
 
 def style_gradient() -> Tensor:
@@ -146,6 +172,10 @@ CHECKS = {
         lambda: tensors.as_bytes(inside.look(PHOTO.rgb(), PHOTO.size, HORSES[:1]).layers[-1].image), 0.1
     ),
     "FCN-8s": Check(lambda: comparison._fcn_probabilities(PHOTO.rgb())),
+    "SAM's encoder": Check(lambda: sam.embed(PHOTO.rgb().resize((1024, 672))).coarse, 0.1),
+    "Enlarging to 1024 px": Check(enlarged, 0.1),
+    "A layer's texture": Check(lambda: mean_colours(textures.of_each_layer(PAINTING)["relu2_1"]), 0.1),
+    "Overview, its draft": Check(overview_draft, 0.2),
     "Fine-tune": Check(tuned_chances),
     "Teaching, a GPU's plan": Check(taught_scores, 0.2),
 }
@@ -193,6 +223,7 @@ def main() -> None:
     with ExitStack() as stack:
         stack.enter_context(patch.object(models, "pretrained", pretrained_or_random))
         stack.enter_context(patch.object(owlvit, "network", models.Model("OWL-ViT", random_owlvit)))
+        stack.enter_context(patch.object(sam, "network", models.Model("SAM", sam_or_random)))
         stack.enter_context(patch.object(owlvit, "tokenizer", lambda: fixed_tokens))
         passed = [compare(name, check, target) for name, check in CHECKS.items()]
         if device.is_gpu():

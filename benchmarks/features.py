@@ -72,7 +72,7 @@ def run(app: App, options: argparse.Namespace) -> None:
             report(f"/{name}, {label}", partial(client.predict, *files, api_name=f"/{name}"), peers.get(name))
     with chromium() as browser:
         for label, size in SIZES.items():
-            visitor, opening = timed(lambda: Visitor(browser, app.url))
+            visitor, opening = timed(lambda: Visitor(browser, app.url + "?tab=augment&v=4"))
             opening += timed(visitor.settle)[1]
             with app.peak_memory() as peak:
                 times = {"page load": opening, "upload and gallery": timed(partial(visitor.upload, fresh(size)))[1]}

@@ -18,8 +18,12 @@ from pipelines.networks.models import ASSETS
 
 BROWSERS, CLIENTS, THINKING = 4, 16, (4, 16)
 SLOW_SECONDS = 120  # a job on the page that takes longer is named
+ACTIONS = {  # through the API, and how often
+    "augment": 3, "anchors": 3, "detect": 3, "segment": 2, "cutout": 1.5, "classify": 1, "generate": 1, "junk": 1,
+    "stylize": 1, "labels": 0.5, "finetune": 0.2, "teach": 0.1, "evaluate": 0.1, "poster": 0.05,
+}  # fmt: skip
 PAINTING, CLASSES = ASSETS / "styles/harvest.jpg", ASSETS / "emoji-classes.zip"
-CELLS = ASSETS / "blood-cells.zip"
+CELLS, PREDICTIONS = ASSETS / "blood-cells.zip", ASSETS / "blood-cells-predictions.json"
 
 
 def own_picture(app: App, number: int, chance: random.Random) -> tuple[Path, tuple[int, int]]:
@@ -36,22 +40,7 @@ def through_the_api(app: App, number: int, end: float) -> Counter[str]:
         time.sleep(chance.uniform(*THINKING))
         path, size = own_picture(app, number, chance)
         call = partial(client.predict, handle_file(path))
-        action = chance.choices(
-            [
-                "augment",
-                "anchors",
-                "detect",
-                "segment",
-                "classify",
-                "generate",
-                "junk",
-                "stylize",
-                "finetune",
-                "teach",
-                "cutout",
-            ],
-            [3, 3, 3, 2, 1, 1, 1, 1, 0.2, 0.1, 1.5],
-        )[0]
+        (action,) = chance.choices(list(ACTIONS), list(ACTIONS.values()))
         right = True
         if action == "augment":
             right = Image.open(call('[{"op": "hue"}]', 2, api_name="/augment")[0]).size == size
@@ -63,6 +52,12 @@ def through_the_api(app: App, number: int, end: float) -> Counter[str]:
             right = Image.open(call(chance.choice(["objects", "street"]), api_name="/segment")[0]).size == size
         elif action == "cutout":
             right = Image.open(call(api_name="/cutout")).size == size
+        elif action == "poster":
+            right = max(Image.open(call(handle_file(PAINTING), size=1536, api_name="/stylize")).size) == 1536
+        elif action == "evaluate":
+            right = client.predict(handle_file(CELLS), handle_file(PREDICTIONS), api_name="/evaluate")["ap50"] > 0.5
+        elif action == "labels":
+            right = client.predict(handle_file(CELLS), "yolo", api_name="/labels")[1]["boxes"] > 0
         elif action == "classify":
             right = len(call(api_name="/classify")["confidences"]) == 5
         elif action == "generate":
@@ -102,6 +97,9 @@ def on_the_page(app: App, number: int, end: float) -> Counter[str]:
                 time.sleep(chance.uniform(*THINKING))
                 visitor.open(title)
                 tally[f"page {title}"] += 1
+            visitor.button("How it works").click()
+            visitor.page.locator("dialog .lab-stage:not(.busy)").wait_for()
+            visitor.page.keyboard.press("Escape")
             title, button = chance.choice([("Style", "Run"), ("Style", "Run"), ("Fine-tune", "Train")])
             visitor.open(title)
             visitor.button(button).click()

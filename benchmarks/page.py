@@ -43,10 +43,10 @@ def run(app: App, _: argparse.Namespace) -> None:
             page = browser.new_page()
             page.context.new_cdp_session(page).send("Network.emulateNetworkConditions", SLOW_LINE)
             page.goto(app.url, wait_until="commit")
-            shown = "document.querySelector('.lab-gallery img')?.complete && performance.now()"
+            shown = "document.querySelector('.lab-after[src]')?.complete && performance.now()"
             seconds.append(page.wait_for_function(shown).json_value() / 1000)
             page.context.close()
         say(
-            "First result at 10 Mbit/s and 150 ms, with an empty cache",
+            "The Overview's painted tile at 10 Mbit/s and 150 ms, with an empty cache",
             f"median {median(seconds):.2f} s, worst {max(seconds):.2f} s",
         )

@@ -66,8 +66,8 @@ def run(app: App, options: argparse.Namespace) -> None:
 
 def on_the_page(app: App) -> None:
     with chromium() as browser:
-        visitor = Visitor(browser, app.url)
-        visitor.open("Style")
+        visitor = Visitor(browser, app.url + "?tab=style&v=4")
+        visitor.settle()
         shown = "(document.querySelector('.lab-after').src)"
 
         def next_preview() -> None:
@@ -84,7 +84,7 @@ def on_the_page(app: App) -> None:
         say("Page, received during the run", f"{sum(received) / 1e6:.2f} MB")
         visitor.control("Style weight").click(position={"x": 240, "y": 4})
         say("Page, slider release to a new picture", f"{timed(next_preview)[1]:.2f} s")
-        visitor.page.wait_for_function("document.querySelector('.lab-activity')?.ariaValueNow > 50")
+        visitor.page.wait_for_function("document.querySelector('[role=progressbar]')?.ariaValueNow > 50")
         visitor.button("Stop").click()
         say(
             "Page, Stop in the last stage",
