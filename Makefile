@@ -4,6 +4,7 @@ BIN := .venv/bin
 WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
 ALONE := tests/pipelines tests/training tests/commands
+ONE_THREAD := tests/hosting/test_zero_gpu.py
 
 .PHONY: run test test-served test-alone quick lint types
 
@@ -15,10 +16,11 @@ test: node_modules/installed
 	$(MAKE) --jobs 2 --keep-going test-served test-alone
 
 test-served:
-	$(BIN)/python -m pytest $(addprefix --ignore=,$(ALONE)) $(FLAGS)
+	$(BIN)/python -m pytest $(addprefix --ignore=,$(ALONE) $(ONE_THREAD)) $(FLAGS)
 
 test-alone:
 	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest $(ALONE) $(FLAGS)
+	$(BIN)/python -m pytest $(ONE_THREAD) $(FLAGS)
 
 # The tests that need no pretrained model, no server and no browser.
 quick: .venv/installed-dev

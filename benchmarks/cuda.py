@@ -22,9 +22,9 @@ from torch import Tensor, nn
 from benchmarks import plain_style
 from benchmarks.measuring import timed
 from pipelines import overview
-from pipelines.cutout import hiera, sam, sam_decoder
 from pipelines.anchors import grid, labelling
 from pipelines.boxes import Detections
+from pipelines.cutout import hiera, sam, sam_decoder
 from pipelines.detect import detr, owlvit, ssd
 from pipelines.errors import LabError
 from pipelines.finetune import folders
@@ -78,7 +78,11 @@ def sam_or_random() -> sam.Sam:
         return _load_sam()
     except (LabError, KeyError):  # the second for weights that `pretrained_or_random` has made up
         torch.manual_seed(0)
-        return sam.Sam(device.frozen(hiera.Encoder()), sam_decoder.PromptEncoder(), sam_decoder.MaskDecoder())
+        encoder, prompter = hiera.Encoder(), sam_decoder.PromptEncoder()
+        for name, weight in (*encoder.named_parameters(), *prompter.named_parameters()):
+            if "pos" in name:  # these are built empty
+                nn.init.normal_(weight, std=0.02)
+        return sam.Sam(device.frozen(encoder), prompter, sam_decoder.MaskDecoder())
 
 
 def fixed_tokens(prompts: list[str], **_: object) -> Any:

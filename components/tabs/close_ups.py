@@ -15,11 +15,11 @@ from pipelines.errors import LabError
 from pipelines.images import pictures
 
 LONGEST_SIDE = 2560
-_decoding = threading.Semaphore(2)  # since the page asks past the queue
+decoding = threading.Semaphore(2)  # since the page asks past the queue
 
 
 def pixels(source: Path | IO[bytes], size: tuple[int, int], part: Part) -> Image.Image:
-    with _decoding:
+    with decoding:
         return _cut(pictures.decode(source, math.ceil(_scale(size, part) * max(size))), size, part)
 
 

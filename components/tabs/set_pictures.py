@@ -1,7 +1,6 @@
 """A set's pictures, at the sizes that the page asks for."""
 
 import io
-import threading
 from collections.abc import Iterable
 
 import msgspec
@@ -22,7 +21,6 @@ from pipelines.uploads.archives import Member
 THUMBNAIL_SIDE, LARGE_SIDE = 360, 1280
 AT_ONCE = 12
 NO_PICTURE = "That picture did not come with its labels; add the pictures too."
-_decoding = threading.Semaphore(2)  # since the page asks past the queue
 
 
 class ThumbnailRequest(Struct):
@@ -44,7 +42,7 @@ def thumbnails(picture_set: PictureSet, indices: Iterable[int], side: int = THUM
 @remembered(50 * limits.MB, weigh=lambda text: len(text) + 100)
 def thumbnail(member: Member, side: int) -> str:
     try:
-        with _decoding:
+        with close_ups.decoding:
             return inline(pictures.reduced(member, side), quality=75)
     except LabError:
         return ""
@@ -66,7 +64,7 @@ def as_picture(member: Member | None, owner: str) -> PictureInfo:
     """One of a set's, made the visitor's own for the other views and tabs."""
     if not member:
         raise LabError(NO_PICTURE)
-    with _decoding:
+    with close_ups.decoding:
         path = files.new_folder("kept") / archives.safe_name(member.name)
         path.write_bytes(member.read(limits.PICTURE_BYTES))
         return described(store.put_picture(pictures.open_picture(path), owner))

@@ -19,6 +19,11 @@ class Detector:
     module_name: str  # in this package
     takes_prompts: bool = False
     preloaded: bool = True  # or else loaded on first use
+    use: str = ""  # what it is for, which the page says first
+
+    @property
+    def label(self) -> str:
+        return f"{self.use} ({self.title})" if self.use else self.title
 
     @property
     def module(self) -> ModuleType:
@@ -37,12 +42,12 @@ class DetectorFile(File):
 
 
 DETECTORS = {
-    "detr": Detector("Everyday objects (DETR)", 0.8, "detr"),
-    "ssd": Detector("Quick, 20 kinds (SSD)", 0.35, "ssd"),
-    "owlvit": Detector("Find by name (OWL-ViT)", 0.1, "owlvit", takes_prompts=True, preloaded=False),
+    "detr": Detector("DETR", 0.8, "detr", use="Everyday objects"),
+    "ssd": Detector("SSD", 0.35, "ssd", use="Quick, 20 kinds"),
+    "owlvit": Detector("OWL-ViT", 0.1, "owlvit", takes_prompts=True, preloaded=False, use="Find by name"),
 }
 METHODS = {"hard": "Hard", "linear": "Soft, linear", "gaussian": "Soft, Gaussian", "diou": "DIoU"}
-MODEL = Choice("Detector", "detr", {name: detector.title for name, detector in DETECTORS.items()})
+MODEL = Choice("Detector", "detr", {name: detector.label for name, detector in DETECTORS.items()})
 SCORE = Number("Least confidence (score)", DETECTORS[MODEL.default].default_score, 0.01, 1, 0.01)
 WEIGHTS = DetectorFile("A detector that you taught, in place of the built-in ones", required=False)
 PREDICTIONS_SCORE = 0.25  # the default for a file of predictions, as in Ultralytics

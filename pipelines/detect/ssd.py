@@ -17,7 +17,6 @@ from pipelines.detect import detr
 from pipelines.detect.search import VIEW_SECONDS, Search
 from pipelines.images import tensors
 from pipelines.networks import device, gpu_calls, models
-from pipelines.networks.convolution import fold_batch_norms
 
 SIDE, PRESET = 448, "ssd300"
 LEVELS = grid.ssd_levels((28, 14, 7, 4), (0.07, 0.17, 0.36, 0.68), [grid.FIVE_RATIOS] * 4)
@@ -92,10 +91,7 @@ def as_detections(pairs: Pairs, names: tuple[str, ...]) -> Detections:
 
 @models.model("SSD")
 def head() -> Head:
-    with torch.device("meta"):
-        network = Head()
-    fold_batch_norms(models.shipped(network, "ssd"))
-    return device.frozen(network)
+    return device.frozen(models.shipped_for_inference(Head, "ssd"))
 
 
 MODELS, CLASSES = (detr.backbone, head), VOC

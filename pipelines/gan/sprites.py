@@ -13,7 +13,6 @@ from torchvision.utils import make_grid
 from pipelines.gan import dcgan
 from pipelines.images import pictures, tensors
 from pipelines.networks import gpu_calls, models
-from pipelines.networks.convolution import fold_batch_norms
 from pipelines.settings import SEED, Number, Settings, setting
 
 WALK_FRAMES = 41
@@ -27,9 +26,7 @@ class SpriteSettings(Settings):
 
 @models.model("DCGAN")
 def generator() -> nn.Sequential:
-    with torch.device("meta"):
-        network = dcgan.generator()
-    fold_batch_norms(models.shipped(network, "dcgan"))
+    network = models.shipped_for_inference(dcgan.generator, "dcgan")
     return network.eval().requires_grad_(False).to(memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

@@ -9,7 +9,6 @@ from torch.nn import functional as F
 
 from pipelines.matting.surroundings import blurred, coarse, fine, spread
 from pipelines.networks import device, models
-from pipelines.networks.convolution import fold_batch_norms
 
 WIDTHS = (16, 32, 48, 64)
 MULTIPLE = 2 ** (len(WIDTHS) - 1)  # of the sides that it takes
@@ -68,7 +67,4 @@ def _dot(first: Tensor, second: Tensor) -> Tensor:
 
 @models.model("Matting")
 def matter() -> Matter:
-    with torch.device("meta"):
-        network = Matter()
-    fold_batch_norms(models.shipped(network, "matting"))
-    return device.frozen_on_cpu(network)
+    return device.frozen_on_cpu(models.shipped_for_inference(Matter, "matting"))

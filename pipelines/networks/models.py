@@ -20,6 +20,7 @@ from tqdm import tqdm
 from pipelines import host
 from pipelines.errors import LabError
 from pipelines.networks import device
+from pipelines.networks.convolution import fold_batch_norms
 
 ASSETS = Path(__file__).resolve().parents[2] / "assets"
 WEIGHTS = ASSETS / "weights"
@@ -121,6 +122,14 @@ def pretrained(repo: str, prefix: str = "") -> dict[str, Tensor]:
 def shipped(network: device.Network, name: str) -> device.Network:
     """Fill a network, which may have been built on the meta device, from assets/weights/<name>.safetensors."""
     return fill(network, read_weights(WEIGHTS / f"{name}.safetensors")[0])
+
+
+def shipped_for_inference(build: Callable[[], device.Network], name: str) -> device.Network:
+    """With its batch norms folded into the convolutions."""
+    with torch.device("meta"):
+        network = build()
+    fold_batch_norms(shipped(network, name))
+    return network
 
 
 def fill(network: device.Network, weights: Mapping[str, Tensor]) -> device.Network:

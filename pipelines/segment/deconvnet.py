@@ -9,7 +9,6 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from pipelines.networks import device, models
-from pipelines.networks.convolution import fold_batch_norms
 from pipelines.networks.vgg import CHANNELS, Block, Vgg, vgg16
 
 
@@ -134,9 +133,7 @@ class DeconvNet(nn.Module):
 
 
 def _load(design: Design, name: str) -> DeconvNet:
-    with torch.device("meta"):
-        decoder = Decoder(design)
-    fold_batch_norms(models.shipped(decoder, name))
+    decoder = models.shipped_for_inference(lambda: Decoder(design), name)
     return DeconvNet(vgg16(), device.frozen(decoder))
 
 

@@ -22,7 +22,9 @@ def test_augment(visitor, app, dog, tmp_path, saved):
     first = shown()
     assert len(set(first)) == 8
     with zipfile.ZipFile(visitor.download("Samples", tmp_path)) as archive:
-        through_the_api = app.client().predict(handle_file(dog.path), api_name="/augment")
+        through_the_api = app.client().predict(
+            handle_file(dog.path), archive.read("recipe.json").decode(), api_name="/augment"
+        )
         assert Image.open(archive.open("sample-08.png")).tobytes() == Image.open(through_the_api[7]).tobytes()
     visitor.press("New seed")
     assert shown() != first
@@ -30,7 +32,10 @@ def test_augment(visitor, app, dog, tmp_path, saved):
     visitor.settle()
     visitor.fill("Rotate: Up to (degrees)", "90")
     visitor.press("Earlier")
-    expect(visitor.stage.locator(".lab-gallery figcaption").first).to_contain_text("Rotate")
+    values = visitor.stage.locator(".lab-gallery .lab-drawn-values")
+    expect(values.first).to_be_hidden()
+    visitor.stage.locator(".lab-gallery .lab-tile").first.hover()
+    expect(values.first.get_by_text("Rotate")).to_be_visible()
     recipe = visitor.download("Recipe", tmp_path)
     assert json.loads(recipe.read_text())["steps"][-2] == {"op": "rotate", "p": 1, "degrees": 90}
     assert "RandomRotation(degrees=(-90.0, 90.0)" in visitor.download("Python code", tmp_path).read_text()
@@ -39,8 +44,8 @@ def test_augment(visitor, app, dog, tmp_path, saved):
     visitor.press("Reset")
     assert shown() == first
     expect(visitor.control("Seed")).to_have_value("0")
-    visitor.unfold("Labels, size and count")
     visitor.give("Open a saved recipe", recipe)
+    visitor.unfold("Labels, size and count")
     assert visitor.session("session.workspace.settings('augment').steps") == edited
     assert shown() == seeded
     visitor.choose("Masks")
@@ -56,7 +61,7 @@ def test_augment(visitor, app, dog, tmp_path, saved):
     expect(visitor.page.locator("dialog .lab-tag")).to_have_text("<i>rex")
     visitor.page.keyboard.press("Escape")
     visitor.choose("Sweep")
-    expect(visitor.stage.locator(".lab-gallery figcaption").last).to_have_text("Up to (degrees) 180")
+    expect(values.last).to_have_text("Up to (degrees) 180")
 
 
 def test_anchors(visitor, drag, saved, tmp_path):
@@ -70,9 +75,10 @@ def test_anchors(visitor, drag, saved, tmp_path):
     visitor.fill("Ratios", "1:2")
     expect(visitor.stage.locator("rect")).to_have_count(3)
     visitor.choose("Multiscale")
+    assert visitor.stat("count") == 8732
+    visitor.press("Coarse maps")
     assert visitor.stat("count") == 63
     visitor.press("Fine maps")
-    assert visitor.stat("count") == 8732
     visitor.choose("Label")
     positives = visitor.stat("positive")
     assert sum(map(bool, json.loads(visitor.download("Anchors as JSON", tmp_path).read_text())["labels"])) == positives
@@ -98,6 +104,7 @@ def test_anchors(visitor, drag, saved, tmp_path):
     visitor.fill("Picture size, for labels without pictures", "640x480")
     expect(visitor.stage.locator(".lab-understood")).to_contain_text("YOLO · 1 picture · 9 boxes")
     expect(visitor.stage.locator("[data-stat=coverage] b")).to_have_text("0% → 100%")
+    visitor.unfold("Levels and convention")
     visitor.choose("d2l")  # in which a box's shape depends on its picture's
     fits = []
     for size in ("640x480", "1920x480"):
@@ -250,7 +257,7 @@ def test_segment(visitor, drag, saved, tmp_path):
     visitor.choose("Compare")
     expect(visitor.stage.locator("figcaption b")).to_have_text(["DeconvNet", "FCN-8s", "Ensemble", "Merging"])
     visitor.choose("Inside")
-    expect(visitor.stage.locator("figure")).to_have_count(25)
+    expect(visitor.stage.locator(".lab-network img")).to_have_count(31)
     visitor.choose("Masks")
     visitor.upload(saved(Image.new("RGB", (300, 200), "grey")))
     expect(visitor.stage).to_contain_text("No objects were found")
@@ -269,17 +276,23 @@ def test_segment(visitor, drag, saved, tmp_path):
 def test_fine_tune(visitor, tmp_path, saved, blotches, zipped):
     visitor.open("Fine-tune")
     bars = visitor.stage.locator(".lab-bars div")
+    expect(bars).to_have_count(0)
+    expect(visitor.stage.get_by_text("8 held out")).to_have_count(4)
+    visitor.press("Ask ImageNet")
     expect(bars.first).to_contain_text("German shepherd")
+    visitor.press("Your model")
     visitor.fill("Epochs", 3)
     visitor.press("Train")
     assert visitor.stat("accuracy") > 80
     expect(visitor.stage.locator(".js-plotly-plot")).to_have_count(3)
+    expect(visitor.stage).to_contain_text("unlike every class")
     expect(bars).to_have_count(4)
-    predicted, model = bars.all_inner_texts(), visitor.download("Model", tmp_path)
+    expect(bars.first).to_be_hidden()
+    predicted, model = bars.all_text_contents(), visitor.download("Model", tmp_path)
     visitor.press("Reset")
-    expect(bars).to_have_count(5)
+    expect(bars).to_have_count(0)
     visitor.give("Open a saved model", model)
-    assert bars.all_inner_texts() == predicted
+    assert bars.all_text_contents() == predicted
     expect(visitor.stage.locator("[data-stat=accuracy]")).to_have_count(0)
     visitor.give(
         "Upload a zip", zipped({f"{name}/{n}.png": blotches(10 * name + n) for name in range(7) for n in range(2)})

@@ -158,6 +158,7 @@ def test_clear_my_work(visitor, app, saved, blotches):
     visitor.fill("Seed", "9")
     visitor.button("Clear my work").click()
     visitor.button("Clear it all").click()
+    visitor.open("Augment")
     expect(visitor.control("Seed")).to_have_value("0")
     visitor.reload()
     assert (visitor.picture["name"], list((app.folder / "cache").rglob("private.png"))) == ("horses.jpg", [])

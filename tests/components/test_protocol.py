@@ -17,6 +17,7 @@ from pipelines.networks.models import ASSETS
 from pipelines.settings import Switch
 
 TABS = {tab.name: tab for tab in all_tabs.build()}
+OLD_ANCHORS = {"levels": "4x4 | 0.15 | 1, 2, 0.5\n2x2 | 0.4 | 1, 2, 0.5\n1x1 | 0.8 | 1, 2, 0.5", "preset": "classic"}
 
 
 def opened(**fields):
@@ -78,7 +79,7 @@ def test_the_defaults_are_those_of_this_version_of_links():
     [
         ("detect", {"iou": 0.9, "hidden": '["person"]'}, {"iou": 0.9, "hidden": ["person"]}),
         ("augment", {"steps": '[{"op":"rotate","p":1}]', "seed": 3}, {"steps": [{"op": "rotate", "p": 1}], "seed": 3}),
-        ("anchors", {"x": 5, "boxes": '[[1,2,3,4,"a"]]'}, {"x": 5, "boxes": [{"box": [1, 2, 3, 4], "label": "a"}]}),
+        ("anchors", {"boxes": '[[1,2,3,4,"a"]]'}, {"boxes": [{"box": [1, 2, 3, 4], "label": "a"}], **OLD_ANCHORS}),
         ("segment", {"boxes": "[[1,2,3,4]]"}, {"boxes": [{"box": [1, 2, 3, 4], "label": "drawn"}]}),
         ("gan", {"view": "points", "seed": 4, "start": 2}, {"view": "points", "seed": 4, "start": 2, "points_seed": 4}),
         (
@@ -91,6 +92,12 @@ def test_the_defaults_are_those_of_this_version_of_links():
 def test_version_1_links_open(tab, old, new):
     link = opened(tab=tab, picture="dog", settings=old)
     assert (link.tab, link.picture, json.loads(json.dumps(link.settings)), link.notices) == (tab, "dog", new, [])
+
+
+def test_version_3_links_keep_the_defaults_of_their_day():
+    assert opened(v=3, tab="anchors", settings={"preset": "d2l"}).settings == OLD_ANCHORS | {"preset": "d2l"}
+    assert [step.get("amount") for step in opened(v=3, tab="augment").settings["steps"]][2:] == [0.4, 0.4, 0.4, 0.06]
+    assert opened(v=4, tab="anchors").settings == {}
 
 
 def test_a_link_says_what_is_gone_or_wrong():

@@ -127,12 +127,28 @@ def test_on_the_page_an_action_is_one_call_and_a_slider_none(space, browser, zip
     assert visitor.errors == []
 
 
+def test_the_overview_is_one_call_and_that_of_the_opening_example_none(space, browser, dog, saved):
+    with gpu_calls(space, 0):
+        visitor = Visitor(browser, space.url)
+        visitor.settle()
+        expect(visitor.stage.locator(".lab-mask")).to_have_count(5)
+    with gpu_calls(space, 1):
+        visitor.upload(saved(dog.rgb(300).crop((0, 0, 300, 100))))
+        expect(visitor.stage.locator(".lab-after")).to_be_visible()
+    with gpu_calls(space, 0):
+        visitor.stage.get_by_role("slider", name="Style weight").click(position={"x": 40, "y": 4})
+        expect(visitor.button("Paint again")).to_be_visible()
+        visitor.open("Detect")
+        visitor.open("Segment")
+    visitor.context.close()
+
+
 def test_a_spent_quota_is_told_in_zerogpus_words(space, quota, browser, saved, blotches):
     quota.write_text("1")
     words = r"You have exceeded your GPU quota \(\d+s requested vs. 1s left\)"
     with pytest.raises(AppError, match=words):
         space.client().predict(handle_file(saved(blotches(99))), api_name="/detect")
-    visitor = Visitor(browser, space.url)
+    visitor = Visitor(browser, space.url + "?tab=anchors")
     visitor.upload(saved(blotches(98)))
     visitor.open("Detect")
     expect(visitor.stage.get_by_role("alert")).to_contain_text(re.compile(words))

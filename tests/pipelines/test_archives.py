@@ -4,7 +4,7 @@ import pytest
 
 from pipelines import limits
 from pipelines.errors import LabError
-from pipelines.uploads import archives
+from pipelines.uploads import archives, kinds
 from pipelines.uploads.notes import Notes
 
 
@@ -44,3 +44,18 @@ def test_many_files_with_one_fault_make_one_note():
     for number in range(2000):
         notes.skip(f"{number}.txt", "It is odd.")
     assert notes.lines() == ("2,000 files were skipped (“0.txt”, “1.txt”, “2.txt”, …). It is odd.",)
+
+
+@pytest.mark.parametrize(
+    ("names", "kind"),
+    [
+        ("set/cats/1.jpg set/dogs/1.jpg set/README.txt", "classes"),
+        ("train/cats/1.jpg train/dogs/1.jpg val/cats/2.jpg", "classes"),
+        ("train/1.jpg val/2.jpg", "pictures"),
+        ("monday/1.jpg monday/1.txt tuesday/2.jpg tuesday/2.txt", "pictures"),
+        ("JPEGImages/1.jpg SegmentationClass/1.png", "pictures"),
+        ("labels/1.txt classes.txt", "labels"),
+    ],
+)
+def test_what_a_zip_is_for(zipped, names, kind):
+    assert kinds.of(archives.under_name(zipped(dict.fromkeys(names.split(), "x")), "a.zip")) == kind

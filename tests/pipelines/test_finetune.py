@@ -13,6 +13,7 @@ from pipelines import limits
 from pipelines.augment import recipes
 from pipelines.errors import LabError
 from pipelines.finetune import backbones, classifier, folders, pace
+from pipelines.finetune.likeness import Likeness
 from pipelines.finetune.settings import TuneSettings
 from pipelines.finetune.training import fine_tune
 from pipelines.images import tensors
@@ -57,6 +58,11 @@ def test_the_example_learns_and_its_file_predicts_the_same_everywhere(emoji, dog
     shown, path = dict(classifier.predict(model, dog.rgb()).probabilities), model.save(tmp_path / "model.safetensors")
     assert classifier.predict(model, tensors.as_image(emoji.pictures[0] / 255)).probabilities[0][0] == "animals"
     assert dict(classifier.predict(classifier.load(path), dog.rgb()).probabilities) == pytest.approx(shown, abs=1e-4)
+    held_out = [tensors.as_image(each / 255) for each in emoji.pictures[emoji.held_out][::8]]
+    reopened = classifier.load(path)
+    assert [classifier.predict(reopened, each).is_like_a_class for each in (*held_out, dog.rgb())] == [True] * 4 + [
+        False
+    ]
     printed = subprocess.run(
         [sys.executable, classifier.SCRIPT, path, dog.path], capture_output=True, check=True
     ).stdout
@@ -72,6 +78,13 @@ def test_other_recipes_learn(classes, changes):
     *_, result = fine_tune(examples, settings, recipes.DEFAULT.steps[:1])
     assert result.epochs[1].loss < result.epochs[0].loss < 0.7
     assert (result.done, len(result.scratch)) == (1, 2 * settings.scratch)
+
+
+def test_of_two_classes_a_picture_can_be_unlike_both():
+    random, labels = torch.Generator().manual_seed(0), torch.arange(40) % 2
+    features = torch.eye(8)[labels] + 0.2 * torch.rand(40, 8, generator=random)
+    likeness = Likeness.parse(Likeness.of(features, labels, torch.arange(40) >= 30).text(), (2, 8))
+    assert [likeness.admits(5 * each) for each in torch.eye(8)[:3]] == [True, True, False]
 
 
 def test_a_run_that_is_split_over_gpu_calls_ends_exactly_as_a_whole_one(classes, monkeypatch):

@@ -94,14 +94,21 @@ def test_a_street():
 
 
 def test_inside(dog):
-    layers = {layer.name: layer for layer in inside.layers(dog.rgb(), dog.size, objects.segment(dog).proposals)}
+    found = inside.look(dog.rgb(), dog.size, objects.segment(dog).proposals)
+    layers = {layer.name: layer for layer in found.layers}
+    windows, unpooled = (
+        np.reshape(each, (2, 2, 2, 2)).swapaxes(1, 2).reshape(2, 2, 4)
+        for each in (found.patch.values, found.patch.unpooled)
+    )
+    assert (windows.max(2).tolist(), windows.argmax(2).tolist()) == (found.patch.pooled, found.patch.switches)
+    assert (unpooled == windows * np.eye(4)[windows.argmax(2)]).all() and windows.max(2).all()
     assert (layers["unpool5"].shape, layers["switches1"].shape, layers["deconv1_2"].shape) == (
         (512, 12, 12),
         (64, 96, 96),
         (1, 192, 192),
     )
     assert (np.asarray(layers["unpool3"].image)[..., 0] > 0).mean() <= 0.25
-    assert len(layers) == 25
+    assert len(layers) == 30
 
 
 def test_exports_agree(horses, tmp_path):

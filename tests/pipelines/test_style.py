@@ -14,7 +14,7 @@ from pipelines.errors import LabError
 from pipelines.images import tensors
 from pipelines.images.pictures import open_picture
 from pipelines.networks import convolution, device, vgg
-from pipelines.style import losses
+from pipelines.style import losses, sources, textures
 from pipelines.style.descent import Descent
 from pipelines.style.finishing import finished
 from pipelines.style.planning import plan
@@ -167,3 +167,15 @@ def test_an_animal_keeps_more_of_its_detail_than_its_surroundings(dog, painting)
     head, grass = (195, 25, 222, 70), (0, 0, 120, 40)
     assert likeness(kept, head) > likeness(plain, head) + 0.1
     assert likeness(kept, grass) < likeness(kept, head) - 0.2
+
+
+def test_each_texture_is_the_nearest_to_the_painting_at_its_own_layer(painting, monkeypatch):
+    monkeypatch.setattr(textures, "SIDE", 48)
+    monkeypatch.setattr(textures, "STEPS", 15)
+    layers, source = losses.STYLE_LAYERS[:3], sources.painting(painting, textures.SOURCE_SIDE, 1)
+    grown = list(textures._grown(painting).values())[:3]
+    wanted, *found = (
+        losses.grams_of(vgg.vgg16(), [(each, 1)], layers) for each in (source, *map(tensors.as_batch, grown))
+    )
+    gaps = torch.tensor([[(own - goal).norm() for own, goal in zip(each, wanted, strict=True)] for each in found])
+    assert gaps.argmin(0).tolist() == [0, 1, 2]

@@ -102,14 +102,14 @@ const noticeRow = ({ text, kind, action: offered }, dismiss) =>
 function activityRow(parent) {
   /** @type {Activity | null} */
   let shown = null;
-  const [bar, text, stop] = [h("i", { role: "progressbar" }), h("span"), action("Stop", () => shown?.stop?.())];
+  const [bar, text, stop] = [h("i"), h("span", { role: "progressbar" }), action("Stop", () => shown?.stop?.())];
   const element = parent.appendChild(h("div", { class: "lab-activity" }, bar, text, stop));
   /** @param {Activity} activity */
   const show = (activity) => {
     shown = activity;
     bar.style.width = `${100 * activity.done}%`;
-    bar.ariaValueNow = String(Math.round(100 * activity.done));
-    bar.ariaLabel = text.textContent = activity.text;
+    text.ariaValueNow = String(Math.round(100 * activity.done));
+    text.ariaLabel = text.textContent = activity.text;
     stop.hidden = !activity.stop;
   };
   return { element, show };

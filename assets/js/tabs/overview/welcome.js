@@ -9,7 +9,7 @@ export const welcome = (host) =>
     "section",
     { class: "lab-welcome", "aria-label": "Your photo" },
     h("h2", {}, "Drop a photo here"),
-    smallPrint("Or paste one. Nobody else sees it."),
+    smallPrint("Or paste one. Other visitors never see it."),
     h(
       "div",
       { class: "lab-buttons" },
