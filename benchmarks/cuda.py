@@ -106,7 +106,7 @@ def enlarged() -> Tensor:
 
 
 def overview_draft() -> Tensor:
-    draft = overview.all_looks(PHOTO, PAINTING)[-1]
+    *_, draft = overview.looks(PHOTO, PAINTING, StyleSettings(size=288, quality="draft"), None)
     assert isinstance(draft, Frame)
     return mean_colours(draft.image)
 

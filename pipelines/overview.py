@@ -3,23 +3,31 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+import torch
+
 from pipelines.boxes import Detections
 from pipelines.detect import detectors
 from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
-from pipelines.networks import gpu_calls
+from pipelines.networks import device, gpu_calls
 from pipelines.segment import objects
 from pipelines.segment.merging import Masks
 from pipelines.style import subjects
 from pipelines.style.settings import StyleSettings
 from pipelines.style.transfer import Frame, transfer
 
-DRAFT = StyleSettings(size=288, quality="draft")
 LOWER_SCORES = (0.5, 0.6, 0.7)
 SECONDS = objects.SECONDS + subjects.SECONDS + 1
 
 Look = Detections | Masks | Frame | LabError  # the last says why the picture cannot be painted
+
+
+def draft() -> StyleSettings:
+    """A CPU without bf16 has no time for the larger size, nor to look for people and animals."""
+    if device.is_gpu() or device.precision() == torch.bfloat16:
+        return StyleSettings(size=288, quality="draft")
+    return StyleSettings(size=224, quality="draft", protect=0)
 
 
 @gpu_calls.one_call(SECONDS)
@@ -35,7 +43,7 @@ def looks(picture: Picture, painting: Picture, style: StyleSettings, start: Fram
 
 def all_looks(picture: Picture, painting: Picture) -> list[Look]:
     """Without the painting's previews."""
-    found = looks(picture, painting, DRAFT, None)
+    found = looks(picture, painting, draft(), None)
     return [look for look in found if not isinstance(look, Frame) or look.done == 1]
 
 

@@ -25,7 +25,7 @@ def warm_up(prepare_opening: Callable[[], None]) -> None:
         prepare_opening()
         if not device.ZERO_GPU:
             pace.calibrate()
-            list(transfer(photo, [painting], overview.DRAFT))  # the opening's run also compiled kernels
+            list(transfer(photo, [painting], overview.draft()))  # the opening's run also compiled kernels
 
 
 def current(build: str) -> Status:

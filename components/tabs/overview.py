@@ -95,7 +95,7 @@ def _anchored(request: Request) -> Anchored:
 
 
 def _look(request: Request) -> Steps:
-    picture, style = request.picture, changed(overview.DRAFT, style_weight=request["style_weight"])
+    picture, style = request.picture, changed(overview.draft(), style_weight=request["style_weight"])
     earlier = request.artefact("looks", Draft) if request.revision("looks") else Draft(Looks(), None)
     shown, frame = earlier.looks, earlier.frame
     for look in _looks(picture, style, frame):
@@ -107,7 +107,7 @@ def _look(request: Request) -> Steps:
             case Masks():
                 shown, done, doing = replace(shown, regions=segment.regions(look)), MASKED, "Painting"
             case Frame():
-                frame, image = look, finishing.finished(picture, style, look.image)
+                frame, image = look, finishing.finished(picture, look.settings, look.image)
                 shown = replace(shown, painted=inline(image, "WEBP", quality=80 if look.done == 1 else 35))
                 done, doing = 1 - (1 - MASKED) * (1 - look.done), "Painting"
             case LabError():
@@ -120,6 +120,6 @@ def _look(request: Request) -> Steps:
 def _looks(picture: Picture, style: StyleSettings, start: Frame | None) -> Iterable[overview.Look]:
     """On ZeroGPU, opening the page must not spend a visitor's quota, so the CPU looks at the opening example."""
     painting = store.picture(next(iter(store.PAINTINGS)))
-    if device.ZERO_GPU and (picture, style, start) == (store.picture(store.PHOTOS[0]), overview.DRAFT, None):
+    if device.ZERO_GPU and (picture, style, start) == (store.picture(store.PHOTOS[0]), overview.draft(), None):
         return apart.always(overview.all_looks, picture, painting)
     return overview.looks(picture, painting, style, start)

@@ -11,7 +11,13 @@ import { drawTeaching } from "./teaching.js";
 /** @type {MakeTab<FinetuneTab>} */
 export const makeTab = (stage) => {
   const [drawClassifier, labelling] = [classifierView(stage), new LabellingView(stage)];
+  let hasModel = false;
   return {
+    // With nothing of the visitor's here, a photo would get no answer.
+    onPhoto({ view, archive, added }) {
+      if (view === "classifier" && !hasModel && !archive && !added.length) stage.host.goTo("overview", {});
+    },
+
     lesson: (sheet) => ({
       draw({ results: { lesson } }) {
         if (lesson) drawPlates(sheet, lesson.data, "maps");
@@ -27,6 +33,7 @@ export const makeTab = (stage) => {
 
     draw(shown) {
       const { view, panel } = shown.settings;
+      hasModel = Boolean(shown.results.model) || shown.running;
       if (view === "classifier") return drawClassifier(shown);
       return panel === "label" && !stage.host.isReport ? labelling.draw(shown) : drawTeaching(stage, shown);
     },

@@ -26,6 +26,7 @@ export const makeTab = (stage) => ({
     const { varied, anchored } = shown.results;
     const parts = stage.layout("overview", () => build(shown, stage.host));
     parts.now.shown = shown;
+    stage.summary();
     if (stage.changed("varied", varied?.data))
       put(
         parts.gallery,
