@@ -72,10 +72,11 @@ def looping(*actions: Callable[[], float]) -> Iterator[list[list[float]]]:
 
 
 def style_page(app: App, browser: Browser, is_own: bool, **settings: object) -> Visitor:
-    visitor = Visitor(browser, f"{app.url}?tab=style&settings={json.dumps(settings)}")
-    visitor.open("Style")
+    visitor = Visitor(browser, f"{app.url}?v=4&tab=style&settings={json.dumps(settings)}")
     if is_own:
+        visitor.open("Anchors")  # since a photo that is brought to Style is painted at once
         visitor.upload(new_photo(app))
+    visitor.open("Style")
     visitor.page.wait_for_function("window.Plotly")
     return visitor
 

@@ -831,7 +831,7 @@ export interface UploadNode {
   edits: Record<string, any>;
   needs: string | null;
   folder: boolean;
-  drops: Array<"classes" | "labels" | "pictures" | "recipe" | "photo">;
+  drops: Array<"classes" | "labelled" | "labels" | "pictures" | "recipe" | "photo">;
   most_pictures: number | null;
 }
 
@@ -851,7 +851,7 @@ export interface Answers {
   Receive: Changes;
   Export: Download;
   AddPicture: PictureInfo;
-  Sort: "classes" | "labels" | "pictures" | "recipe";
+  Sort: "classes" | "labelled" | "labels" | "pictures" | "recipe";
   QuickQuery: any;
   Call: any;
   GetStatus: Status;

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from importlib.resources import files as package_files
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from pipelines.networks.models import ASSETS
 
 LOGIN_VARIABLE = "VISIONLAB_LOGIN"
 ASSETS_PATH = "visionlab"  # under which the scripts and styles are served, at the same addresses after any restart
+FIRST_SCRIPTS = ASSETS / "js/main.js", ASSETS / "js/tabs/overview/index.js"
 
 # Gradio draws only the login form and the API's docs.
 THEME = gr.themes.Base(
@@ -62,13 +64,21 @@ class NoRelay:
         await answer(scope, receive, send)
 
 
+def _with_imports(scripts: Iterable[Path]) -> set[Path]:
+    found, waiting = set[Path](), list(scripts)
+    while waiting:
+        found.add(script := waiting.pop())
+        named = re.findall(r'^(?:import|}) .*from "(.+)";$', script.read_text(encoding="utf-8"), re.MULTILINE)
+        waiting += {(script.parent / name).resolve() for name in named} - found
+    return found
+
+
 class QuickStart:
     """Compresses the page's document, and has the first scripts fetched while Gradio's own load, not after them."""
 
     def __init__(self, app: ASGIApp) -> None:
         self._app, self._compressing = app, GZipMiddleware(app, compresslevel=4)
-        scripts = (path.relative_to(ASSETS).as_posix() for path in sorted((ASSETS / "js").rglob("*.js")))
-        first = (path for path in scripts if not re.match("js/(report|tabs/(?!augment))", path))
+        first = (path.relative_to(ASSETS).as_posix() for path in sorted(_with_imports(FIRST_SCRIPTS)))
         self._links = ", ".join(f"<{ASSETS_PATH}/{path}>; rel=modulepreload" for path in first)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

@@ -115,7 +115,7 @@ def build() -> Tab:
             tab.button(label, edits={"levels": LEVEL_PRESETS[name], "preset": name.lower()})
     taught.add_switch(tab, "Your taught detector's anchors", maps, labelled, when=on_maps, presets=as_taught)
     tab.control("data", specs.files("Uploaded data set"), fitted)
-    tab.upload("data", labels.UPLOAD, _receive_data, many=True, when=in_fit, drops=("labels", "pictures"))
+    tab.upload("data", labels.UPLOAD, _receive_data, many=True, when=in_fit, drops=("labels", "labelled"))
     tab.control("yolo_size", SIZE, fitted, when=in_fit, hint="640x480")
     with tab.fold("Levels and convention"):
         tab.control("levels", LEVELS, maps, labelled, when=typed_maps, widget="lines")

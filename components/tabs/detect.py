@@ -89,7 +89,7 @@ def build() -> Tab:
         taking = partial(
             tab.upload, target=inputs.receive_set, many=True, when=in_set, most_pictures=limits.SET_PICTURES
         )
-        taking("set", "Add a zip or files", drops=("photo", "pictures", "labels", "classes"))
+        taking("set", "Add a zip or files", drops=("photo", "pictures", "labelled", "labels", "classes"))
         taking("folder", "Add a folder", folder=True)
     example = {"set_files": store.LABELLED_EXAMPLE, "set_labels": "", "predictions": store.EXAMPLE_PREDICTIONS}
     example_view = {"model": inputs.OWN, "score": PREDICTIONS_SCORE, "matching": {}, "focus": None}

@@ -82,7 +82,7 @@ def declare(tab: Tab) -> None:
     tab.control("panel", PANEL, widget="views")
     with tab.row():
         adding = partial(tab.upload, target=labelling.receive, many=True, most_pictures=limits.SET_PICTURES)
-        adding("photos", "Add photos or a zip", drops=("photo", "pictures", "labels"))
+        adding("photos", "Add photos or a zip", drops=("photo", "pictures", "labelled", "labels"))
         adding("folder", "Add a folder", folder=True)
     tab.control("quality", dataclasses.replace(own["quality"], default="quick"), taught)  # type: ignore[arg-type]
     with tab.row():

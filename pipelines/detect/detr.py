@@ -1,7 +1,7 @@
 """DETR (Carion et al., 2020), for inference with facebook/detr-resnet-50's weights.
 
-Its six decoder layers share the prediction heads, so one pass gives 600 candidates, with the
-duplicates that NMS exists to remove.
+It needs neither anchors nor NMS. But its six decoder layers share the prediction heads, so one pass gives 600
+candidates, whose duplicates show NMS at work. `rescaled` ranks them so that the last layer's answers win.
 """
 
 import math

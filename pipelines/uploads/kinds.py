@@ -7,7 +7,7 @@ from pipelines.images import pictures
 from pipelines.labels import class_folders, layout
 from pipelines.uploads.archives import Member
 
-Kind = Literal["classes", "pictures", "labels", "recipe"]  # "pictures" may have labels with them
+Kind = Literal["classes", "pictures", "labelled", "labels", "recipe"]  # "labelled" has both pictures and labels
 
 _LABEL_SUFFIXES = {".json", ".xml", ".csv", ".yaml", ".yml"}
 
@@ -18,6 +18,6 @@ def of(members: Sequence[Member]) -> Kind:
         return "recipe" if len(members) == 1 and "recipe" in members[0].stem.lower() else "labels"
     stems = {photo.stem for photo in photos}
     if any(each.suffix in _LABEL_SUFFIXES or (each.suffix == ".txt" and each.stem in stems) for each in members):
-        return "pictures"
+        return "labelled"
     folders = set(class_folders.classes_of(photos, layout.Tree(photos)).values())
     return "classes" if sum(not layout.is_no_class(folder) for folder in folders) > 1 else "pictures"

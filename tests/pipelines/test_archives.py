@@ -52,7 +52,7 @@ def test_many_files_with_one_fault_make_one_note():
         ("set/cats/1.jpg set/dogs/1.jpg set/README.txt", "classes"),
         ("train/cats/1.jpg train/dogs/1.jpg val/cats/2.jpg", "classes"),
         ("train/1.jpg val/2.jpg", "pictures"),
-        ("monday/1.jpg monday/1.txt tuesday/2.jpg tuesday/2.txt", "pictures"),
+        ("monday/1.jpg monday/1.txt tuesday/2.jpg tuesday/2.txt", "labelled"),
         ("JPEGImages/1.jpg SegmentationClass/1.png", "pictures"),
         ("labels/1.txt classes.txt", "labels"),
     ],

@@ -7,7 +7,7 @@ import { holds, nodesIn } from "./results.js";
 /** @typedef {UploadNode["drops"][number]} Drop */
 
 // For a drop on a tab that has no use for it.
-const HOMES = { classes: "finetune", pictures: "detect", labels: "detect", recipe: "augment" };
+const HOMES = { classes: "finetune", pictures: "detect", labelled: "detect", labels: "detect", recipe: "augment" };
 
 /** @type {(workspace: Workspace, tab: string, drop: Drop) => UploadNode[]} */
 function takers(workspace, tab, drop) {
