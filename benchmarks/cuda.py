@@ -178,7 +178,7 @@ CHECKS = {
     "FCN-8s": Check(lambda: comparison._fcn_probabilities(PHOTO.rgb())),
     "SAM's encoder": Check(lambda: sam.embed(PHOTO.rgb().resize((1024, 672))).coarse, 0.1),
     "Enlarging to 1024 px": Check(enlarged, 0.1),
-    "A layer's texture": Check(lambda: mean_colours(textures.of_each_layer(PAINTING)["relu2_1"]), 0.1),
+    "A layer's texture": Check(lambda: mean_colours(textures._grown(PAINTING)["relu2_1"]), 0.1),
     "Overview, its draft": Check(overview_draft, 0.2),
     "Fine-tune": Check(tuned_chances),
     "Teaching, a GPU's plan": Check(taught_scores, 0.2),

@@ -28,11 +28,12 @@ LIVING = ("person", "bird", "cat", "dog", "horse", "sheep", "cow", "elephant", "
 VOID = 255  # in a true mask: not scored
 LEAST_GAP, MOST_TOLD_APART = 32, 60  # between the colours of one legend
 
+# A grid of colours, less the dark ones and white.
 _SPARE = [
-    f"#{red}{green}{blue}"
-    for red, green, blue in product(("40", "70", "a0", "d0", "ff"), repeat=3)
-    if "ff" in (red, green, blue) or green == "d0"
-][:-1]
+    f"#{red:02x}{green:02x}{blue:02x}"
+    for red, green, blue in product((64, 112, 160, 208, 255), repeat=3)
+    if max(red, green, blue) > 200 and min(red, green, blue) < 255
+]
 _CHOSEN = {
     "person": "#ff5c7a", "horse": "#ffb020", "dog": "#22d3ee", "cat": "#a78bfa", "car": "#3b82f6",
     "bird": "#facc15", "chair": "#34d399", "bicycle": "#f97316", "sky": "#7dd3fc", "building": "#c2703d",
