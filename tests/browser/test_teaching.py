@@ -105,7 +105,7 @@ def test_the_example_is_taught_and_works_in_every_tab(visit, app, tmp_path):
     visitor.open("Fine-tune")
     visitor.press("Reset")
     visitor.open("Detect")
-    expect(visitor.stage.get_by_role("alert")).to_contain_text("No taught detector is ready")
+    expect(visitor.stage.locator(".lab-notice.note").first).to_contain_text("No taught detector is ready")
     visitor.press("Teach or open")
     visitor.give("Open a saved detector", model)
     expect(visitor.stage).to_contain_text("opened from detector.safetensors")
