@@ -1,7 +1,5 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
-# Node comes from PyPI, into the environment, and only for the checks.
-WITH_NODE := PATH="$(CURDIR)/$(BIN):$(CURDIR)/node_modules/.bin:$$PATH"
 
 ALONE := tests/pipelines tests/training tests/commands
 ONE_THREAD := tests/hosting/test_zero_gpu.py
@@ -12,7 +10,7 @@ run: .venv/installed
 	$(BIN)/python app.py $(FLAGS)
 
 # The tests of a running server leave much of two cores idle, and the others take up just that.
-test: node_modules/installed
+test: .venv/installed-dev node_modules/installed
 	$(MAKE) --jobs 2 --keep-going test-served test-alone
 
 test-served:
@@ -30,14 +28,16 @@ lint: .venv/installed-dev node_modules/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
-	$(WITH_NODE) biome ci --error-on-warnings
-	$(WITH_NODE) tsc
+	npx biome ci --error-on-warnings
+	npx tsc
 
 types: .venv/installed
 	$(BIN)/python -m components.page.typescript
 
-.venv/installed: requirements.txt
-	$(PYTHON) -m venv .venv
+.venv/pyvenv.cfg: .python-version
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: .venv/pyvenv.cfg requirements.txt
 	$(BIN)/pip install -r requirements.txt
 	touch $@
 
@@ -47,6 +47,6 @@ types: .venv/installed
 	command -v chromium || command -v chromium-browser || command -v google-chrome || $(BIN)/playwright install chromium
 	touch $@
 
-node_modules/installed: .venv/installed-dev package.json
-	$(WITH_NODE) npm install --no-package-lock --no-audit --no-fund
+node_modules/installed: package.json
+	npm install --no-package-lock --no-audit --no-fund
 	touch $@

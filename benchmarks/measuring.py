@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def timed(run: Callable[[], Result]) -> tuple[Result, float]:
+def timed[Result](run: Callable[[], Result]) -> tuple[Result, float]:
     began = time.perf_counter()
     result = run()
     return result, time.perf_counter() - began

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import msgspec
 from tqdm import tqdm
@@ -19,13 +19,12 @@ from pipelines.uploads import archives
 from pipelines.uploads.archives import Member
 from pipelines.uploads.notes import Notes
 
-Value = TypeVar("Value")
 # Is given a picture and an empty folder. Returns what is remembered, and the files that it made there by the endings
 # of their names, which start with the picture's.
-Work = Callable[[Picture, Path], tuple[Value, Mapping[str, Path]]]
+type Work[Value] = Callable[[Picture, Path], tuple[Value, Mapping[str, Path]]]
 
 
-class _Entry(msgspec.Struct, Generic[Value]):
+class _Entry[Value](msgspec.Struct):
     key: str  # of the picture's place and bytes, and the settings
     files: list[str]
     value: Value
@@ -42,7 +41,7 @@ def fingerprint(*parts: object) -> str:
     return hashlib.sha256(msgspec.json.encode(parts, enc_hook=plain)).hexdigest()
 
 
-def each_picture(
+def each_picture[Value](
     output: Output, members: Sequence[Member], settings: object, kind: Any, work: Work[Value]
 ) -> Iterator[tuple[Member, Value]]:
     """Every picture that `work` succeeds on, now or in an earlier run with the same `settings`.
@@ -69,7 +68,7 @@ def each_picture(
                 yield member, entry.value
 
 
-def _worked(output: Output, member: Member, key: str, stem: str, work: Work[Value]) -> _Entry[Value]:
+def _worked[Value](output: Output, member: Member, key: str, stem: str, work: Work[Value]) -> _Entry[Value]:
     with opened(member) as picture, output.scratch() as folder:
         value, files = work(picture, folder)
         for ending, file in files.items():

@@ -5,21 +5,20 @@ import functools
 import threading
 from collections.abc import Callable, Hashable, Iterable
 from contextvars import ContextVar
-from typing import Any, TypeVar
+from typing import Any
 
 from cachetools import TTLCache, cached
 from cachetools.keys import hashkey
 
 from pipelines import limits
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Entry = tuple[str, Hashable, Any]  # a function's name, a key and a result
 
 _portable: dict[str, tuple[TTLCache[Hashable, Any], threading.Condition]] = {}
 _recorded: ContextVar[list[Entry] | None] = ContextVar("recorded", default=None)
 
 
-def remembered(
+def remembered[Function: Callable[..., Any]](
     capacity: int,
     weigh: Callable[[Any], int] | None = None,
     key: Callable[..., Hashable] = hashkey,

@@ -71,7 +71,7 @@ class Run:
         partial.replace(self.checkpoint)
 
 
-def on_device(network: device.Network) -> device.Network:
+def on_device[Network: nn.Module](network: Network) -> Network:
     return network.to(device.current(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from components.page import protocol
 from components.page.specs import ControlSpec
@@ -11,9 +11,6 @@ from components.server import files, store
 from pipelines.errors import MissingFileError
 from pipelines.images.pictures import Picture, open_picture
 from pipelines.settings import Settings
-
-Chosen = TypeVar("Chosen", bound=Settings)
-Kept = TypeVar("Kept")
 
 
 class Request:
@@ -28,7 +25,7 @@ class Request:
         spec = self._readable[name]
         return spec.check(self._message.settings.get(name, spec.default))
 
-    def settings(self, kind: type[Chosen], **given: Any) -> Chosen:
+    def settings[Chosen: Settings](self, kind: type[Chosen], **given: Any) -> Chosen:
         """Its fields that this handler cannot read keep their defaults."""
         readable = {name: self[name] for name in kind.specs() if name in self._readable and name not in given}
         return kind(**readable, **given)
@@ -61,7 +58,7 @@ class Request:
         handle = self._message.uses.get(job)
         return (handle.run, handle.revision) if handle and handle.revision else None
 
-    def artefact(self, job: str, kind: type[Kept]) -> Kept:
+    def artefact[Kept](self, job: str, kind: type[Kept]) -> Kept:
         """What the server keeps behind that job's result, at the revision that the page showed."""
         handle = self._message.uses[job]
         found = store.get(handle.run, store.Job, "result").artefact(handle.revision)

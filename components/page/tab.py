@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeVar, get_type_hints
+from typing import Any, get_type_hints
 
 import msgspec
 
@@ -16,7 +16,6 @@ from pipelines.networks.models import ASSETS
 from pipelines.settings import Choice, Number, Switch
 
 Condition = Mapping[str, str | bool | Sequence[str]] | None  # each of these settings has this value, or one of these
-Declared = TypeVar("Declared")
 
 
 @dataclass(frozen=True)
@@ -249,7 +248,7 @@ class Tab:
                 self._check_names(part.children)
 
 
-def _add(declared: dict[str, Declared], name: str, value: Declared) -> Declared:
+def _add[Declared](declared: dict[str, Declared], name: str, value: Declared) -> Declared:
     if name in declared:
         raise KeyError(f"{name!r} is declared twice.")
     declared[name] = value

@@ -12,28 +12,27 @@ import sys
 import threading
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.images import pictures
 from pipelines.uploads import archives
 
-Result = TypeVar("Result")
 ROOT = Path(__file__).resolve().parents[2]
 _WITHOUT_GPU = {"CUDA_VISIBLE_DEVICES": "", "SPACES_ZERO_GPU": ""}
 
 _one_at_a_time = threading.Lock()  # which bounds their memory
 
 
-def run(task: Callable[..., Result], paths: Sequence[str | Path], *arguments: Any) -> Result:
+def run[Result](task: Callable[..., Result], paths: Sequence[str | Path], *arguments: Any) -> Result:
     """`task(paths, *arguments)`. Only the server's own objects are pickled, never an upload."""
     if archives.unpacked_size(paths, leaving_out=pictures.SUFFIXES) < limits.LABELS_READ_APART_BYTES:
         return task(paths, *arguments)
     return always(task, paths, *arguments)
 
 
-def always(task: Callable[..., Result], *arguments: Any) -> Result:
+def always[Result](task: Callable[..., Result], *arguments: Any) -> Result:
     with _one_at_a_time:
         message = pickle.dumps((task, arguments))
         command = [sys.executable, "-m", __name__]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Generator, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
@@ -15,8 +15,6 @@ from components.server import machine
 from components.server.admission import Line, Ticket
 from pipelines import host, limits
 from pipelines.networks import device
-
-Item = TypeVar("Item")
 
 # Wide, so that nobody waits on Gradio's queue, which is first come, first served. Turns and the line do the sorting.
 WORKERS: dict[Lane, int] = {"light": 8, "model": 24, "export": 2, "job": limits.QUEUE_LENGTH}
@@ -90,7 +88,7 @@ def _seconds_left(spent: float, done: float, expected: float | None) -> float | 
     return whole and whole * (1 - done)
 
 
-def in_background(
+def in_background[Item](
     job: Callable[[], Iterator[Item]], patience: float | None = None
 ) -> Generator[Item | None, None, None]:
     """Step a job on a thread of its own, where torch keeps its modes. It advances when asked, and closes with this.

@@ -8,7 +8,7 @@ import secrets
 import threading
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from cachetools import TTLCache
 
@@ -17,8 +17,6 @@ from pipelines import limits
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture, open_picture
 from pipelines.networks.models import ASSETS
-
-Kept = TypeVar("Kept")
 
 PHOTOS = (
     "horses", "dog", "mariachi", "street", "cat", "orchestra", "chickens", "coffee", "castle", "colosseum", "canyon",
@@ -97,7 +95,7 @@ def put_picture(picture: Picture, owner: str) -> str:
     return put(picture, owner, token=token)
 
 
-def get(token: str, kind: type[Kept], noun: str) -> Kept:
+def get[Kept](token: str, kind: type[Kept], noun: str) -> Kept:
     """Each use starts its time afresh."""
     with _lock:
         entry = _small.get(token) or _large.get(token)

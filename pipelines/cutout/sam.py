@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from PIL import Image
-from torch import Tensor
+from torch import Tensor, nn
 
 from pipelines import limits
 from pipelines.boxes import Box
@@ -43,7 +43,7 @@ def network() -> Sam:
     weights = models.pretrained(REPO)
     _fold_into_the_pyramid(weights)
 
-    def part(module: type[device.Network], prefix: str) -> device.Network:
+    def part[Network: nn.Module](module: type[Network], prefix: str) -> Network:
         with torch.device("meta"):
             empty = module()
         return models.fill(empty, {name: weights[f"{prefix}.{name}"] for name in empty.state_dict()})

@@ -30,7 +30,8 @@ class Figures:
         score_step, self._step = sliders.step_of(settings.score), sliders.step_of(settings.iou)
         outcomes = evaluation.sweep.outcomes
         rows = outcomes.at(score_step, self._step)
-        rows = rows[evaluation.is_labelled[self._candidates.picture[outcomes.candidate[rows]]]]
+        pictures = self._candidates.picture[outcomes.candidate[rows]]
+        rows = rows[evaluation.is_labelled[pictures]]
         hit = outcomes.object[rows]
         self._false, self._found = outcomes.candidate[rows][hit < 0], hit[hit >= 0]
         self._missed = np.setdiff1d(np.flatnonzero(~self._objects.ignored), self._found)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import TypeVar
 
 import numpy as np
 import torch
@@ -62,9 +61,6 @@ class Tables:
     objects: Objects
     pairs: Pairs
     changes: Changes
-
-
-Table = TypeVar("Table", Candidates, Objects, Pairs, Changes)
 
 
 def tabulate(
@@ -150,6 +146,6 @@ def _integers(values: Iterable[int]) -> np.ndarray:
     return np.fromiter(values, int)
 
 
-def _joined(parts: Sequence[Table]) -> Table:
+def _joined[Table: (Candidates, Objects, Pairs, Changes)](parts: Sequence[Table]) -> Table:
     kind = type(parts[0])
     return kind(*(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(kind)))

@@ -5,15 +5,12 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 import torch
 from torch import Tensor, nn
 
 from pipelines import host
 from pipelines.errors import LabError
-
-Network = TypeVar("Network", bound=nn.Module)
 
 ZERO_GPU = os.environ.get("SPACES_ZERO_GPU", "").lower() in ("1", "t", "true")
 
@@ -88,13 +85,13 @@ def precision_name() -> str:
     return "bf16" if precision() == torch.bfloat16 else "fp32"
 
 
-def frozen(network: Network, dtype: torch.dtype | None = None) -> Network:
+def frozen[Network: nn.Module](network: Network, dtype: torch.dtype | None = None) -> Network:
     """Ready a trained network for inference: on the device, in its precision, channels last."""
     network.eval().requires_grad_(False).to(current(), dtype or precision())
     return network.to(memory_format=torch.channels_last)
 
 
-def frozen_on_cpu(network: Network) -> Network:
+def frozen_on_cpu[Network: nn.Module](network: Network) -> Network:
     """As `frozen`, for a network that is small enough to need no GPU."""
     return network.eval().requires_grad_(False).to(cpu_precision(), memory_format=torch.channels_last)  # type: ignore[call-overload]
 

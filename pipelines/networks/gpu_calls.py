@@ -10,14 +10,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from contextvars import ContextVar
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from pipelines import cache, host
 from pipelines.errors import LabError
 from pipelines.networks.device import ZERO_GPU
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-Part = TypeVar("Part")
 Seconds = float | Callable[..., float]  # of GPU time, or a function of the same arguments
 
 START_SECONDS = 2  # for a worker to start and move the weights
@@ -30,7 +28,7 @@ class _NeedsGpuError(Exception):
     pass
 
 
-def on_cpu(function: Function) -> Function:
+def on_cpu[Function: Callable[..., Any]](function: Function) -> Function:
     """For a network so small that a GPU would gain it nothing. A generator takes a turn for each step."""
 
     @functools.wraps(function)
@@ -51,17 +49,17 @@ def on_cpu(function: Function) -> Function:
     return stream if inspect.isgeneratorfunction(function) else call  # type: ignore[return-value]
 
 
-def on_gpu(seconds: Seconds) -> Callable[[Function], Function]:
+def on_gpu[Function: Callable[..., Any]](seconds: Seconds) -> Callable[[Function], Function]:
     """For a function that runs a network on the chosen device."""
     return (lambda function: _in_worker(function, seconds, is_network=True)) if ZERO_GPU else on_cpu
 
 
-def one_call(seconds: Seconds) -> Callable[[Function], Function]:
+def one_call[Function: Callable[..., Any]](seconds: Seconds) -> Callable[[Function], Function]:
     """For an action that calls several `on_gpu` functions. On ZeroGPU they share one call, or need none if cached."""
     return (lambda function: _in_worker(function, seconds, is_network=False)) if ZERO_GPU else lambda function: function
 
 
-def split(parts: Sequence[Part], seconds: Callable[[Sequence[Part]], float]) -> list[list[Part]]:
+def split[Part](parts: Sequence[Part], seconds: Callable[[Sequence[Part]], float]) -> list[list[Part]]:
     """The parts of a long action, in as few calls as ZeroGPU's limit allows. Elsewhere they are one."""
     calls: list[list[Part]] = []
     for part in parts:

@@ -8,7 +8,7 @@ import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from huggingface_hub import hf_hub_download, try_to_load_from_cache
@@ -26,8 +26,6 @@ ASSETS = Path(__file__).resolve().parents[2] / "assets"
 WEIGHTS = ASSETS / "weights"
 FOLDER_VARIABLE = "VISIONLAB_MODELS"
 
-Loaded = TypeVar("Loaded")
-
 
 @dataclass
 class Progress:
@@ -35,7 +33,7 @@ class Progress:
     detail: str = ""
 
 
-class Model(Generic[Loaded]):
+class Model[Loaded]:
     """A network that loads on its first call, once per device and precision. A failed load is tried again."""
 
     too_late = ""  # why none can load any more
@@ -69,7 +67,7 @@ class Model(Generic[Loaded]):
         return loaded
 
 
-def model(title: str) -> Callable[[Callable[[], Loaded]], Model[Loaded]]:
+def model[Loaded](title: str) -> Callable[[Callable[[], Loaded]], Model[Loaded]]:
     return functools.partial(Model, title)
 
 
@@ -119,12 +117,12 @@ def pretrained(repo: str, prefix: str = "") -> dict[str, Tensor]:
         raise LabError(f"The download of {repo} was incomplete and has been removed; retry to fetch it.") from error
 
 
-def shipped(network: device.Network, name: str) -> device.Network:
+def shipped[Network: nn.Module](network: Network, name: str) -> Network:
     """Fill a network, which may have been built on the meta device, from assets/weights/<name>.safetensors."""
     return fill(network, read_weights(WEIGHTS / f"{name}.safetensors")[0])
 
 
-def shipped_for_inference(build: Callable[[], device.Network], name: str) -> device.Network:
+def shipped_for_inference[Network: nn.Module](build: Callable[[], Network], name: str) -> Network:
     """With its batch norms folded into the convolutions."""
     with torch.device("meta"):
         network = build()
@@ -132,7 +130,7 @@ def shipped_for_inference(build: Callable[[], device.Network], name: str) -> dev
     return network
 
 
-def fill(network: device.Network, weights: Mapping[str, Tensor]) -> device.Network:
+def fill[Network: nn.Module](network: Network, weights: Mapping[str, Tensor]) -> Network:
     full = {key: value.float() if value.is_floating_point() else value for key, value in weights.items()}
     network.load_state_dict(full, assign=True)
     return network.eval()

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain, count
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,7 +17,6 @@ from pipelines.uploads.notes import Notes
 
 NAME, RESULTS = "COCO", "COCO results"
 Id = int | float | str
-Parsed = TypeVar("Parsed")
 
 
 class _Image(Struct, gc=False):
@@ -89,7 +88,7 @@ def read_results(document: Raw, instances: Sequence[LabelFile], notes: Notes) ->
     return LabelFile(RESULTS, images, classes)
 
 
-def _section(document: Mapping[str, Raw], name: str, kind: type[Parsed]) -> list[Parsed]:
+def _section[Parsed](document: Mapping[str, Raw], name: str, kind: type[Parsed]) -> list[Parsed]:
     try:
         return msgspec.json.decode(document.get(name, b"[]"), type=list[kind] | None, strict=False) or []  # type: ignore[valid-type]
     except msgspec.ValidationError as error:
