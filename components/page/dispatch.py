@@ -72,7 +72,7 @@ class Dispatcher:
         """Run what the page runs when it opens. The result is kept, as any run's on an example is."""
         tab = self.manifest.tabs[0]
         for command in filter(lambda each: each.automatic, tab.commands):
-            with self._run(p.Run(tab.name, command.name, store.PHOTOS[0], {}), "") as progress:
+            with self._run(p.Run(tab.name, command.name, store.OPENING_PHOTO, {}), "") as progress:
                 deque(progress, maxlen=0)
 
     @contextmanager

@@ -10,8 +10,6 @@ import msgspec
 from components.page.protocol import Link, Values
 from components.page.tab import Tab
 from components.server import store
-from pipelines.anchors.settings import LEVEL_PRESETS
-from pipelines.augment import recipes
 from pipelines.errors import LabError
 
 # Raise it whenever a default or a setting's form changes, and add a step to `_MIGRATIONS`.
@@ -78,10 +76,19 @@ def _from_version_2(tab: str, settings: Values) -> Values:
 
 
 def _from_version_3(tab: str, settings: Values) -> Values:
-    """Augment and Anchors opened on what are still the API's defaults."""
+    """Augment and Anchors opened on these."""
+    steps = [
+        {"op": "horizontal_flip", "p": 0.5},
+        {"op": "random_resized_crop", "p": 1.0, "min_area": 0.35, "max_ratio": 1.33, "size": 320},
+        *({"op": op, "p": 1.0, "amount": 0.4} for op in ("brightness", "contrast", "saturation")),
+        {"op": "hue", "p": 1.0, "amount": 0.06},
+    ]
     defaults: dict[str, Values] = {
-        "augment": {"steps": recipes.DEFAULT.document()["steps"]},
-        "anchors": {"levels": LEVEL_PRESETS["d2l"], "preset": "classic"},
+        "augment": {"steps": steps},
+        "anchors": {
+            "levels": "4x4 | 0.15 | 1, 2, 0.5\n2x2 | 0.4 | 1, 2, 0.5\n1x1 | 0.8 | 1, 2, 0.5",
+            "preset": "classic",
+        },
     }
     return defaults.get(tab, {}) | settings
 

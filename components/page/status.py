@@ -19,7 +19,7 @@ _warming = threading.Lock()
 
 def warm_up(prepare_opening: Callable[[], None]) -> None:
     """Have the opening example's results ready, and time this server for the estimates, if that needs no quota."""
-    photo, painting = store.picture(store.PHOTOS[0]), store.picture(next(iter(store.PAINTINGS)))
+    photo, painting = store.picture(store.OPENING_PHOTO), store.picture(store.OPENING_PAINTING)
     with _warming, contextlib.suppress(LabError):  # the page shows which model failed, and its first use tries again
         catalogue.load(catalogue.DEFAULT)
         prepare_opening()

@@ -38,6 +38,7 @@ PAINTINGS = {  # the eight that differ most come first
     "pere_tanguy": "Père Tanguy",
     "road_to_tarascon": "The Road to Tarascon",
 }
+OPENING_PHOTO, OPENING_PAINTING = PHOTOS[0], next(iter(PAINTINGS))
 LABELLED_EXAMPLE, EXAMPLE_PREDICTIONS = "blood-cells.zip", "blood-cells-predictions.json"
 EXAMPLE_CREDIT = "Blood smears from BCCD (MIT licence), labelled by cosmicad and akshaylamba. This is no medical tool."
 _EXAMPLE_FILES = LABELLED_EXAMPLE, EXAMPLE_PREDICTIONS

@@ -13,7 +13,7 @@ from components.page.request import Request
 from components.page.tab import Tab
 from components.server import apart, store
 from components.server.running import Needs
-from components.tabs import anchors, augment, detect, segment
+from components.tabs import anchors, augment, detect, segment, style_inputs
 from components.tabs.drawn import inline
 from pipelines import limits, overview
 from pipelines.anchors import typed
@@ -75,8 +75,7 @@ def build() -> Tab:
     for name in ("x", "y"):
         tab.control(name, specs.Data(name, None, float | None), anchored, per_picture=True)
     tab.control("iou", DetectSettings.specs()["iou"])
-    on_release = None if device.ZERO_GPU else carry_on  # there, no slider spends the visitor's quota
-    tab.control("style_weight", StyleSettings.specs()["style_weight"], looks, then=on_release)
+    tab.control("style_weight", StyleSettings.specs()["style_weight"], looks, then=style_inputs.on_release(carry_on))
     tab.control("opacity", OverlayStyle.specs()["opacity"])
     return tab
 
@@ -100,12 +99,14 @@ def _look(request: Request) -> Steps:
     shown, frame = earlier.looks, earlier.frame
     for look in _looks(picture, style, frame):
         match look:
+            case Detections() if shown.candidates is not None:
+                continue  # an earlier run on this picture has drawn them
             case Detections():
                 candidates, score = detect.traced(look, DetectSettings(), picture), overview.score_for_duplicates(look)
                 shown = replace(shown, candidates=[each for each in candidates if each.reaches(score)], score=score)
                 done, doing = FOUND, "Masking"
             case Masks():
-                shown, done, doing = replace(shown, regions=segment.regions(look)), MASKED, "Painting"
+                shown, done, doing = replace(shown, regions=shown.regions or segment.regions(look)), MASKED, "Painting"
             case Frame():
                 frame, image = look, finishing.finished(picture, look.settings, look.image)
                 shown = replace(shown, painted=inline(image, "WEBP", quality=80 if look.done == 1 else 35))
@@ -119,7 +120,7 @@ def _look(request: Request) -> Steps:
 
 def _looks(picture: Picture, style: StyleSettings, start: Frame | None) -> Iterable[overview.Look]:
     """On ZeroGPU, opening the page must not spend a visitor's quota, so the CPU looks at the opening example."""
-    painting = store.picture(next(iter(store.PAINTINGS)))
-    if device.ZERO_GPU and (picture, style, start) == (store.picture(store.PHOTOS[0]), overview.draft(), None):
+    painting = store.picture(store.OPENING_PAINTING)
+    if device.ZERO_GPU and (picture, style, start) == (store.picture(store.OPENING_PHOTO), overview.draft(), None):
         return apart.always(overview.all_looks, picture, painting)
     return overview.looks(picture, painting, style, start)

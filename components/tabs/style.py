@@ -19,7 +19,6 @@ from components.tabs import segment_cutout, style_inputs, style_lesson, style_po
 from components.tabs.drawn import inline
 from pipelines.cutout.settings import EDGES, REFINE
 from pipelines.errors import LabError
-from pipelines.networks import device
 from pipelines.style import finishing, planning
 from pipelines.style.planning import Pace, size_spec
 from pipelines.style.settings import QUALITY, StyleSettings
@@ -81,11 +80,11 @@ def build() -> Tab:
     with tab.row():
         tab.run_button("Run", run, edits=style_poster.PICTURE)
         tab.run_button("Weak to strong", tab.command("strip", strip, _strip), primary=False, edits=style_poster.PICTURE)
-    first = Token("Painting", next(iter(store.PAINTINGS)), str, "picture")
+    first = Token("Painting", store.OPENING_PAINTING, str, "picture")
     tab.control("painting", first, setup, lesson, *runs, separates=True, widget="paintings")
     tab.control("own_paintings", Token("Uploaded painting", [], list[Upload]), picker)
     tab.upload("painting", "Upload a painting", partial(_receive_painting, "painting"))
-    on_release = None if device.ZERO_GPU else carry_on  # there, no slider spends the visitor's quota
+    on_release = style_inputs.on_release(carry_on)
     tab.control("content_weight", specs["content_weight"], *runs, then=on_release)
     tab.control("style_weight", specs["style_weight"], painted, poster, then=on_release)
     tab.control("quality", specs["quality"], painted, poster)

@@ -1,5 +1,5 @@
 // A link to the open tab. components/page/links.py opens it.
-import { holds, same } from "./results.js";
+import { holds, isLesson, same } from "./results.js";
 
 /** @import { Workspace } from "./workspace.js" */
 
@@ -30,8 +30,8 @@ export function linkTo(workspace, withPictures) {
     default: initial,
   } of controls) {
     const value = settings[name];
-    if (isPrivate && outdates.some((output) => output !== "lesson") && holds(when, settings) && !same(value, initial))
-      leftOut.push(label.toLowerCase());
+    const shapesView = outputs.some((output) => outdates.includes(output.name) && !isLesson(output));
+    if (isPrivate && shapesView && holds(when, settings) && !same(value, initial)) leftOut.push(label.toLowerCase());
     if (mirror || isPrivate || same(value, initial) || (token === "picture" && value && typeof value !== "string"))
       continue;
     const isOwnPicture = token === "picture" && value !== "" && !manifest.paintings.includes(value);

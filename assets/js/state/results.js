@@ -66,3 +66,6 @@ export const nodesIn = (nodes) => nodes.flatMap((node) => (node.kind === "GroupN
 
 export const newId = () =>
   [...crypto.getRandomValues(new Uint8Array(16))].map((byte) => byte.toString(16).padStart(2, "0")).join("");
+
+/** @param {import("../protocol.js").OutputInfo} output Whether it shows only in "How it works". */
+export const isLesson = ({ when }) => "learning" in when;

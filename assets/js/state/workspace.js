@@ -1,5 +1,5 @@
 // A visitor's work: the open tab and picture, every setting, and the results. It knows neither the DOM nor the server.
-import { differs, holds, keyOf, named, newId, same } from "./results.js";
+import { differs, holds, isLesson, keyOf, named, newId, same } from "./results.js";
 
 /** @import { Handle, Manifest, OutputInfo, Upload } from "../protocol.js" */
 /** @import { Result, Values } from "../types.js" */
@@ -32,6 +32,14 @@ export class Workspace {
   /** @param {string} tab */
   info(tab) {
     return named(this.manifest.tabs, tab);
+  }
+
+  /**
+   * @param {string} tab
+   * @returns {Values}
+   */
+  defaults(tab) {
+    return Object.fromEntries(this.info(tab).controls.map((control) => [control.name, control.default]));
   }
 
   /**
@@ -105,7 +113,7 @@ export class Workspace {
 
   /** Whether the open view is of the shared picture. */
   get showsPicture() {
-    return this.outputs(this.tab).some(({ name, per_picture }) => per_picture && name !== "lesson");
+    return this.outputs(this.tab).some((output) => output.per_picture && !isLesson(output));
   }
 
   /**

@@ -8,17 +8,17 @@ import { action } from "./parts.js";
 
 /**
  * @param {Stage<any>} stage
- * @param {Plate[]} plates
+ * @param {Plate[] | undefined} plates
  * @param {"chain" | "maps" | "set"} kind In a chain each comes from the last. Maps are a chain of coarse pictures.
  */
 export function drawPlates(stage, plates, kind) {
   const { children: row } = stage.layout("plates", () => ({
     children: h("div", { class: `lab-plates ${kind}`, tabindex: 0 }),
   }));
-  if (!stage.changed("plates", JSON.stringify(plates))) return;
+  if (!stage.changed("plates", plates)) return;
   put(
     row,
-    plates.map(({ title, note, src }) =>
+    plates?.map(({ title, note, src }) =>
       h("figure", {}, h("img", { src, alt: "" }), h("figcaption", {}, h("b", {}, title), h("span", {}, note))),
     ),
   );

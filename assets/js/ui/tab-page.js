@@ -97,7 +97,7 @@ export class TabPage {
   #adjust() {
     const { workspace } = this.session;
     const { picture, manifest } = workspace;
-    const defaults = Object.fromEntries(workspace.info(this.name).controls.map((each) => [each.name, each.default]));
+    const defaults = workspace.defaults(this.name);
     const context = { defaults, picture, isOpeningExample: picture === manifest.examples[0].token };
     const next = () => this.script.adjust?.(workspace.settings(this.name), context);
     for (let changes = next(); changes; changes = next()) workspace.edit(this.name, changes);

@@ -138,8 +138,7 @@ function drawLooks(stage, { boxes, masks, painted }, { settings, running, result
   painted.isAwaited = running;
   if (stage.changed("painted", src)) painted.paint(src);
   if (stage.changed("weight", settings.style_weight) && looks?.outdated) {
-    const [made, wanted] = [looks.settings, settings].map(({ style_weight }) => ({ style_weight, content_weight: 5 }));
-    painted.direction.show(made, wanted, []);
+    painted.direction.show(looks.settings, settings, []);
   }
 }
 

@@ -1,16 +1,16 @@
 // While a weight slider is dragged: a guess at where it leads, mixed from the pictures that are on hand.
 import { h } from "../../ui/dom.js";
 
-/** @import { Strength, StyleTab } from "../../protocol.js" */
+/** @import { Strength } from "../../protocol.js" */
 
 const SIDE = 640;
 const MOST = 1.7; // times the style, beyond which the guess would only be garish
 const LINGER = 500; // milliseconds, for a release to start the true run
 
-/** @typedef {Pick<StyleTab["settings"], "style_weight" | "content_weight">} Weights */
+/** @typedef {{ style_weight: number, content_weight?: number }} Weights Only ratios count, so a fixed one can be left out. */
 
 /** @param {Weights} weights As the pipeline has it. */
-const strengthOf = ({ style_weight, content_weight }) => style_weight / Math.max(content_weight, 0.5);
+const strengthOf = ({ style_weight, content_weight = 1 }) => style_weight / Math.max(content_weight, 0.5);
 
 export class Direction {
   element = h("canvas", { class: "lab-direction", hidden: true });

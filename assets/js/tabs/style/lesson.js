@@ -10,7 +10,7 @@ const SOURCES = /** @type {const} */ ([
 /** @type {import("../../types.js").MakeTab<import("../../protocol.js").StyleTab>} */
 export const gramLesson = (stage) => ({
   draw({ settings: { lesson_of }, results: { lesson } }) {
-    drawPlates(stage, lesson?.data ?? [], "set");
+    drawPlates(stage, lesson?.data, "set");
     stage.summary(
       lesson ? "Each grew from noise, to match one layer's Gram matrix" : "Growing five textures from noise…",
     );
