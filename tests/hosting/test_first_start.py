@@ -56,7 +56,8 @@ def hub():
 
 def test_a_first_start_outlasts_a_bad_hub(hub, browser, tmp_path):
     empty = {"HF_HOME": str(tmp_path), "HF_HUB_CACHE": str(tmp_path), models.FOLDER_VARIABLE: ""}
-    with driving.serve(HF_ENDPOINT=hub, HF_HUB_OFFLINE="0", HF_HUB_DOWNLOAD_TIMEOUT="100", **empty) as app:
+    patient = {"HF_HUB_DOWNLOAD_TIMEOUT": "100", "HF_HUB_ETAG_TIMEOUT": "1500000000"}
+    with driving.serve(HF_ENDPOINT=hub, HF_HUB_OFFLINE="0", **patient, **empty) as app:
         visitor = Visitor(browser, app.url + "?picture=dog")
         alert, status = visitor.stage.get_by_role("alert"), visitor.page.locator(".lab-status")
         visitor.open("Detect")
