@@ -10,7 +10,7 @@ from pipelines.networks.models import ASSETS
 
 QUICK = (
     "labels/", "test_archives", "test_pictures", "test_anchors", "test_suppression", "test_keeping", "test_protocol",
-    "test_scripts", "test_sharing_out", "test_evaluation", "test_overlaps", "test_palette",
+    "test_scripts", "test_sharing_out", "test_evaluation", "test_overlaps", "test_palette", "test_winograd",
 )  # fmt: skip
 
 

@@ -8,6 +8,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from pipelines.networks import winograd
+
 
 class FrozenConvRelu(nn.Conv2d):
     """A padded 3x3 convolution and ReLU whose weights never train."""
@@ -17,29 +19,10 @@ class FrozenConvRelu(nn.Conv2d):
 
     def forward(self, x: Tensor, pooled: bool = False) -> Tensor:
         """If `pooled`, it max-pools too. That commutes with ReLU, and pooling first frees the large map at once."""
-        x = _Winograd.apply(x, self) if _winograd_pays(x) else super().forward(x)
+        x = winograd.convolve(self, x) if winograd.pays(self, x) else super().forward(x)
         if pooled:
             x = _Pool.apply(x) if x.is_cpu else max_pool(x)[0]
         return x.relu_()
-
-    @functools.cached_property
-    def winograd_kernels(self) -> tuple[Tensor, Tensor]:
-        """For the output, and for the input's gradient: a convolution by the flipped kernel."""
-        with torch.inference_mode(False):
-            return self.weight.contiguous(), self.weight.flip(2, 3).transpose(0, 1).contiguous()
-
-
-class _Winograd(torch.autograd.Function):
-    """NNPACK's Winograd convolution, which needs a fifth of the multiplications."""
-
-    @staticmethod
-    def forward(ctx: Any, x: Tensor, layer: FrozenConvRelu) -> Tensor:
-        kernel, ctx.flipped = layer.winograd_kernels
-        return _nnpack(x, kernel, layer.bias)
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, None]:
-        return _nnpack(gradient, ctx.flipped, None), None
 
 
 class _Pool(torch.autograd.Function):
@@ -57,27 +40,10 @@ class _Pool(torch.autograd.Function):
         return F.max_unpool2d(gradient, ctx.saved_tensors[0], 2, output_size=ctx.size)  # type: ignore[arg-type]
 
 
-def _nnpack(x: Tensor, kernel: Tensor, bias: Tensor | None) -> Tensor:
-    outputs = [torch._nnpack_spatial_convolution(one.contiguous(), kernel, bias, [1, 1]) for one in x.split(1)]
-    return outputs[0] if len(outputs) == 1 else torch.cat(outputs)  # its batched path is the slower one
-
-
-def _winograd_pays(x: Tensor) -> bool:
-    """On AVX2 CPUs, for a map that repays transforming the kernel, yet needs no gigabytes of workspace."""
-    _, channels, height, width = x.shape
-    suits = channels >= 64 and 1000 <= height * width <= 20_000_000 // channels
-    return x.is_cpu and x.dtype == torch.float32 and suits and _has_winograd()
-
-
-@functools.cache
-def _has_winograd() -> bool:
-    # NNPACK's entry points are private to torch, so make sure that they are there.
-    available = getattr(torch, "_nnpack_available", lambda: False)
-    return torch.backends.cpu.get_cpu_capability() == "AVX2" and available()
-
-
 def conv_relu(layer: nn.Conv2d, x: Tensor, onto: Tensor | None = None) -> Tensor:
     """ReLU(layer(x) + onto), which may overwrite `onto`. On x86 it is one pass over memory, with no gradient."""
+    if onto is None and winograd.pays(layer, x):
+        return winograd.convolve(layer, x).relu_()
     if not (x.is_cpu and _has_fusion()):
         return (layer(x) if onto is None else layer(x).add_(onto)).relu_()
     arguments = x, layer.weight, layer.bias, layer.padding, layer.stride, layer.dilation, layer.groups

@@ -13,7 +13,7 @@ from benchmarks import plain_style
 from pipelines.errors import LabError
 from pipelines.images import tensors
 from pipelines.images.pictures import open_picture
-from pipelines.networks import convolution, device, vgg
+from pipelines.networks import device, vgg, winograd
 from pipelines.style import losses, sources, textures
 from pipelines.style.descent import Descent
 from pipelines.style.finishing import finished
@@ -47,12 +47,10 @@ def test_the_encoder_equals_torchvisions(name, layout, indices):
 
 
 @pytest.mark.parametrize(
-    ("dtype", "winograd", "likeness"),
+    ("dtype", "by_winograd", "likeness"),
     [(torch.float32, False, 0.999), (torch.float32, True, 0.999), (torch.bfloat16, False, 0.95)],
 )
-def test_each_fast_path_equals_the_plain_loss_and_gradient(horses, dog, painting, dtype, winograd, likeness):
-    if winograd and not torch._nnpack_available():
-        pytest.skip("torch has no NNPACK for this processor")
+def test_each_fast_path_equals_the_plain_loss_and_gradient(horses, dog, painting, dtype, by_winograd, likeness):
     photo, art = (tensors.as_batch(each.rgb().resize((96, 80))) for each in (horses, painting))
     pixels = (0.7 * photo + 0.3 * tensors.as_batch(dog.rgb().resize((96, 80)))).requires_grad_()
     (content, grams), wanted, wanted_grams = (
@@ -64,7 +62,10 @@ def test_each_fast_path_equals_the_plain_loss_and_gradient(horses, dog, painting
         [F.mse_loss(a, b) / b.square().mean() for a, b in zip([content, *grams], [wanted, *wanted_grams], strict=True)]
     )
     plain = errors[0] + (errors[1:] + 1e-3).sqrt().mean()
-    with patch.object(device, "precision", lambda: dtype), patch.object(convolution, "_has_winograd", lambda: winograd):
+    with (
+        patch.object(device, "precision", lambda: dtype),
+        patch.object(winograd, "suits_this_cpu", lambda: by_winograd),
+    ):
         fast = losses.terms(vgg.vgg16(), pixels, losses.Targets.of(vgg.vgg16(), photo, [(art, 1.0)]))[:2].sum()
     ours, theirs = (torch.autograd.grad(loss, pixels)[0].flatten() for loss in (fast, plain))
     assert fast.item() == pytest.approx(plain.item(), rel=0.02)

@@ -222,7 +222,7 @@ def test_labels_on_the_stored_pixels_turn_with_the_photo(saved, orientation, seg
         ("b.json", "{", "cut short"),
         ("b.json", '{\n"images": [1,,]}', "line 2"),
         ("b.json", "[]", "not a COCO"),
-        ("b.json", "[" * 3000 + "]" * 3000, "nested too deeply"),
+        ("b.json", "[" * 10**6 + "]" * 10**6, "nested too deeply"),
         ("b.json", coco({"bbox": "wide"}), "Entry 1 of its “annotations” has the wrong kind of value in “bbox”"),
         ("b.json", '{"images": [{}]}', "lacks “id”"),
         ("b.json", '{"images": [], "annotations": [{"image_id": 1, "caption": "A cat"}]}', "captions"),
