@@ -3,6 +3,8 @@ BIN := .venv/bin
 
 ALONE := tests/pipelines tests/training tests/commands
 ONE_THREAD := tests/hosting/test_zero_gpu.py
+# Linux would let even the nicest process keep a core, and leave the server's two threads to share the other.
+WHEN_IDLE := $(if $(shell command -v chrt),chrt --idle 0,nice -n 19)
 
 .PHONY: run test test-served test-alone quick lint types
 
@@ -17,7 +19,7 @@ test-served:
 	$(BIN)/python -m pytest $(addprefix --ignore=,$(ALONE) $(ONE_THREAD)) $(FLAGS)
 
 test-alone:
-	OMP_NUM_THREADS=1 nice -n 19 $(BIN)/python -m pytest $(ALONE) $(FLAGS)
+	OMP_NUM_THREADS=1 $(WHEN_IDLE) $(BIN)/python -m pytest $(ALONE) $(FLAGS)
 	$(BIN)/python -m pytest $(ONE_THREAD) $(FLAGS)
 
 # The tests that need no pretrained model, no server and no browser.
