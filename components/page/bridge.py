@@ -5,6 +5,7 @@ request at a time: the script triggers its event with the message as data, and w
 """
 
 from collections.abc import Iterator
+from contextlib import closing
 from typing import Any
 
 import gradio as gr
@@ -26,8 +27,10 @@ def build(dispatcher: Dispatcher) -> None:
     def answer(event: gr.EventData) -> str:
         return dispatcher.answer(event.message, protocol.Queued)
 
-    def stream(event: gr.EventData) -> Iterator[str]:
-        yield from dispatcher.stream(event.message)
+    def stream(event: gr.EventData) -> Iterator[object]:
+        with closing(dispatcher.stream(event.message)) as replies:
+            for reply in replies:
+                yield reply or gr.skip()
 
     manifest = msgspec.json.encode(dispatcher.manifest).decode()
     _element("main", "start(props.value, server)", manifest, server_functions=[call])

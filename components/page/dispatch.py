@@ -3,7 +3,7 @@
 import hashlib
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any
@@ -54,8 +54,8 @@ class Dispatcher:
         except Exception as error:
             return _encoded(p.Reply(id, fault=_fault(error)))
 
-    def stream(self, text: str) -> Iterator[str]:
-        """The replies to a `Run`."""
+    def stream(self, text: str) -> Generator[str | None]:
+        """The replies to a `Run`, and None while it goes on with nothing new to tell."""
         id, state = "", None
         try:
             envelope = msgspec.json.decode(text, type=p.Envelope)
@@ -63,8 +63,9 @@ class Dispatcher:
             assert isinstance(message, p.Run)
             visitor.set(envelope.owner)
             with self._run(message, envelope.owner) as progress:
-                for state in jobs.states(id, envelope.owner, progress):
-                    yield _encoded(p.Reply(id, state, last=state.status in ("finished", "stopped")))
+                for news in jobs.states(id, envelope.owner, progress):
+                    state = news or state
+                    yield news and _encoded(p.Reply(id, news, last=news.status in ("finished", "stopped")))
         except Exception as error:
             yield _encoded(p.Reply(id, state, _fault(error)))
 

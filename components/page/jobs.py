@@ -14,6 +14,7 @@ from components.server import running, store
 from pipelines import limits
 
 KEPT_REVISIONS = 4  # the page may be a few behind, and a download is of the one that it shows
+LONGEST_SILENCE = 0.5  # seconds. Gradio ends the run of a page that has gone only when it has something to send
 
 
 @dataclass(frozen=True)
@@ -87,9 +88,9 @@ def _accumulated(
             yield last
 
 
-def states(run: str, owner: str, stream: Generator[Progress, None, None]) -> Iterator[JobState]:
-    """One visitor's view of a run, until it ends or they stop it."""
-    job, sizes = store.Job(JobState("running")), dict[int, int]()
+def states(run: str, owner: str, stream: Generator[Progress, None, None]) -> Iterator[JobState | None]:
+    """One visitor's view of a run, until it ends or they stop it. None is a sign of life among quiet steps."""
+    job, sizes, told = store.Job(JobState("running")), dict[int, int](), time.monotonic()
 
     def keep(revisions: int) -> None:
         job.artefacts = dict(list(job.artefacts.items())[-revisions:])
@@ -102,8 +103,9 @@ def states(run: str, owner: str, stream: Generator[Progress, None, None]) -> Ite
             if latest.artefact is not None:
                 job.artefacts = job.artefacts | {latest.state.revision: latest.artefact}
             keep(KEPT_REVISIONS)
-            if not latest.is_quiet:
-                yield job.state
+            if not latest.is_quiet or time.monotonic() - told > LONGEST_SILENCE:
+                yield None if latest.is_quiet else job.state
+                told = time.monotonic()
     job.state = replace(job.state, status="finished" if job.state.done >= 1 else "stopped", seconds_left=None)
     keep(KEPT_REVISIONS // 2)
     yield job.state

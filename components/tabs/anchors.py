@@ -17,6 +17,7 @@ from components.page.tab import Condition, Tab
 from components.server import apart, store
 from components.tabs import labels, taught
 from components.tabs.drawn import Box, DrawnBox, Shape, as_box, as_rows, shapes
+from components.tabs.labels import Understood
 from pipelines import classes
 from pipelines.anchors import fitting, grid, typed
 from pipelines.anchors.layout import Layout, Positive
@@ -67,7 +68,7 @@ class Labelling(Struct):
     truth: list[Shape]
     positives: list[Positive]  # at the lowest threshold, so that the slider needs no server
     heat: list[list[float]]  # each level's best IoU in each cell
-    labels: labels.Understood | None
+    labels: Understood | None
 
 
 class Coverage(Struct):
@@ -83,7 +84,7 @@ class Fitted(Struct):
     boxes: list[tuple[float, float]]
     before: Coverage
     after: Coverage
-    labels: labels.Understood | None
+    labels: Understood | None
 
 
 def build() -> Tab:
@@ -171,7 +172,7 @@ def _levels(request: Request) -> list[FeatureMap]:
     ]
 
 
-def _truth(request: Request, detector: TaughtDetector | None = None) -> tuple[Detections, labels.Understood | None]:
+def _truth(request: Request, detector: TaughtDetector | None = None) -> tuple[Detections, Understood | None]:
     """Drawn boxes, or else uploaded ones, or else the detector's."""
     own, understood = labels.of_picture(request) if request["label_files"] else (None, None)
     if request["boxes"] is not None:

@@ -12,6 +12,7 @@ from components.page.request import Request
 from components.page.tab import Tab
 from components.tabs import labels
 from components.tabs.drawn import PLATE_SIDE, Box, Plate, as_box, inline
+from components.tabs.labels import Understood
 from pipelines import classes
 from pipelines.augment import exports, gallery, recipes, scripts, sources
 from pipelines.augment.gallery import Sample
@@ -50,7 +51,7 @@ class Tile(Struct):
 class Gallery(Struct):
     original: Tile
     samples: list[Tile]
-    labels: labels.Understood | None
+    labels: Understood | None
 
 
 class Parameter(Struct):
@@ -120,7 +121,7 @@ def _recipe(request: Request) -> Recipe:
     return Recipe(steps, request["size"], request.settings(GallerySettings))
 
 
-def _source(request: Request) -> tuple[Source, labels.Understood | None]:
+def _source(request: Request) -> tuple[Source, Understood | None]:
     own, understood = None, None
     if request["labels"] in ("boxes", "masks"):
         own = sources.model_labels(request.picture, request["size"], with_masks=request["labels"] == "masks")

@@ -86,7 +86,7 @@ def test_closing_the_page_frees_the_machine(visit, app):
     visitor.button("Run").click()
     visitor.stage.locator(".lab-after").wait_for()
     visitor.page.close()
-    assert any(app.process.cpu_percent(1) < 20 for _ in range(20))  # the job had a minute to go
+    assert any(app.process.cpu_percent(1) < 20 for _ in range(8))  # the job had a minute to go
 
 
 def copied(visitor):

@@ -83,7 +83,9 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
             expect(visitor.stage.locator(".lab-tag")).to_contain_text("dog", timeout=60_000)
             expect(visitor.control("Detector")).to_have_value("ssd")
             visitor.context.close()
-            client = Client(url, auth=("ada", "pass:word"), verbose=False, download_files=tmp_path)
+            client = Client(
+                url, auth=("ada", "pass:word"), verbose=False, analytics_enabled=False, download_files=tmp_path
+            )
             assert client.predict(handle_file(dog.path), api_name="/segment")[1] == {"18": "dog"}
         finally:
             nginx.terminate()
@@ -103,6 +105,7 @@ def test_a_share_link_that_could_not_be_made_is_not_announced():
 def test_those_in_line_see_their_place_and_can_leave_it(browser, dog, painting):
     code = "import pipelines.limits; pipelines.limits.RUNNING_JOBS = 1; import app; app.main()"
     with driving.serve(command=[sys.executable, "-c", code], PYTHONPATH=str(ROOT)) as app:
+        app.wait_until_idle()  # or the warm-up's own job may be in line too
         first, second = (
             Visitor(browser, app.url + f'?tab=finetune&settings={{"depth":"all","epochs":{epochs}}}')
             for epochs in (40, 39)
