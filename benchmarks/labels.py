@@ -3,10 +3,12 @@
 import argparse
 import json
 import shutil
+import tempfile
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 from gradio_client import handle_file
@@ -74,6 +76,15 @@ def peers(folder: Path) -> dict[str, Callable[[], object]]:
     }
 
 
+def peer_converts(folder: Path, name: str) -> None:
+    """The whole of /labels' job: it unzips, reads and writes COCO."""
+    with tempfile.TemporaryDirectory() as scratch:
+        if name.endswith(".zip"):
+            shutil.unpack_archive(folder / name, scratch)
+        dataset: Any = peers(folder)[name]()
+        dataset.as_coco(annotations_path=f"{scratch}/labels.json")
+
+
 def seconds(action: Callable[[], object]) -> float:
     return median(timed(action)[1] for _ in range(3))
 
@@ -87,8 +98,10 @@ def run(app: App, _: argparse.Namespace) -> None:
             with app.peak_memory() as peak:
                 served = seconds(partial(client.predict, handle_file(folder / name), api_name="/labels"))
             reading, theirs = seconds(partial(read, [folder / name])), seconds(peer)
+            converting = timed(partial(peer_converts, folder, name))[1] if pictures <= 5000 else None
             say(
                 f"{pictures * boxes_each:,} boxes, {name}",
                 f"supervision {theirs:.2f} s, reading {reading:.2f} s ({theirs / reading:.1f}x), "
-                f"/labels {served:.2f} s ({theirs / served:.1f}x), peak {peak[0]:.1f} GB",
+                f"/labels {served:.2f} s ({theirs / served:.1f}x), peak {peak[0]:.1f} GB"
+                + (f"; supervision converting {converting:.2f} s ({converting / served:.1f}x)" if converting else ""),
             )

@@ -64,8 +64,11 @@ class Dispatcher:
             visitor.set(envelope.owner)
             with self._run(message, envelope.owner) as progress:
                 for news in jobs.states(id, envelope.owner, progress):
-                    state = news or state
-                    yield news and _encoded(p.Reply(id, news, last=news.status in ("finished", "stopped")))
+                    if news is None:
+                        yield None
+                    else:
+                        state = news
+                        yield _encoded(p.Reply(id, state, last=state.status in ("finished", "stopped")))
         except Exception as error:
             yield _encoded(p.Reply(id, state, _fault(error)))
 

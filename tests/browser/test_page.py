@@ -82,6 +82,7 @@ def test_an_expired_upload_is_asked_for_again(visit, app, saved, blotches):
 
 
 def test_closing_the_page_frees_the_machine(visit, app):
+    app.wait_until_idle()
     visitor = visit('?tab=style&settings={"size":1024,"quality":"fine"}')
     visitor.button("Run").click()
     visitor.stage.locator(".lab-after").wait_for()
