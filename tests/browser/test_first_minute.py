@@ -137,6 +137,39 @@ def test_the_tour_sets_the_real_controls_and_gives_them_back(visitor):
     assert visitor.session("session.workspace.changed.detect") == {"iou": 0.3}
 
 
+def test_the_main_path_needs_only_the_keyboard(visit, dog, saved):
+    visitor = visit("?tab=anchors&v=4")
+    page, keys = visitor.page, visitor.page.keyboard
+
+    def tab_to(target):
+        for _ in range(80):
+            if target.evaluate("(element) => element === document.activeElement"):
+                return
+            keys.press("Tab")
+        pytest.fail(f"{target} cannot be reached")
+
+    tab_to(visitor.button("Upload a photo"))
+    with page.expect_file_chooser() as chooser:
+        keys.press("Enter")
+    chooser.value.set_files(saved(dog.rgb(500), "rex.png"))
+    visitor.settle()
+    tab_to(open_tab(visitor))
+    keys.press("ArrowRight")
+    expect(visitor.stage.locator(".lab-tag")).to_contain_text("dog", timeout=30_000)
+    tab_to(visitor.button("How it works"))
+    keys.press("Enter")
+    expect(page.get_by_role("dialog")).to_be_visible()
+    keys.press("Escape")
+    expect(visitor.button("How it works")).to_be_focused()
+    tab_to(visitor.control("Overlap allowed (NMS IoU)"))
+    keys.press("End")
+    assert (kept := visitor.stat("kept")) > 1
+    tab_to(visitor.button("CSV"))
+    with page.expect_download() as download:
+        keys.press("Enter")
+    assert download.value.path().read_text("utf-8").count("rex.png,dog,") == kept
+
+
 @pytest.fixture
 def lesson(visit):
     def open_lesson(tab):
