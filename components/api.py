@@ -116,9 +116,14 @@ def evaluate(archive: Upload, predictions: Upload, **given: Any) -> Stream:
 
 def stylize(content: Upload, style: Upload, second_style: Upload, boxes: str, points: str, **given: Any) -> Stream:
     """Streams JPEG previews, and last a PNG that carries its settings."""
-    photo, folder = _picture(content), files.new_folder()
+    photo = _picture(content)
     settings = regions.with_prompts(StyleSettings(**given), photo, BOXES.check(boxes), POINTS.check(points))
     paintings = [_picture(style), *([_picture(second_style)] if second_style else [])]
+    with files.working_folder() as folder:
+        yield from _painted(photo, paintings, settings, folder)
+
+
+def _painted(photo: Picture, paintings: list[Picture], settings: StyleSettings, folder: Path) -> Stream:
     numbers = itertools.count()
 
     def preview(image: Image.Image) -> str:
@@ -214,7 +219,8 @@ def export_onnx(weights: TaughtDetector | None) -> str:
     """A model from /train_detector as one ONNX file, with its backbone, its threshold and NMS."""
     if weights is None:
         raise LabError("No detector was given; add a model file from /train_detector.")
-    return str(apart.always(exporting.save_onnx, weights, files.new_folder() / "detector.onnx"))
+    with files.working_folder() as folder:
+        return str(apart.always(exporting.save_onnx, weights, folder / "detector.onnx"))
 
 
 def generate(**given: Any) -> str:
@@ -230,8 +236,8 @@ def labels(archive: Upload, format: str, size: str, masks: str) -> tuple[str, di
         raise LabError("No labels were given; add a label file or a zip.")
     FORMAT.check(format), MASK_FORM.check(masks)
     typed_size = reading.parse_size(SIZE.check(size or ""))
-    with files.discarded_if_refused(archive):
-        summary, path = apart.run(tasks.convert, [archive], typed_size, {}, format, masks, files.new_folder())
+    with files.discarded_if_refused(archive), files.working_folder() as folder:
+        summary, path = apart.run(tasks.convert, [archive], typed_size, {}, format, masks, folder)
     return str(path), summary.as_record()
 
 

@@ -120,7 +120,8 @@ class Dispatcher:
         readable = tab.inputs(message.name) if isinstance(message, p.Query) else list(tab.specs)
         with closing(_request(tab, message, owner, readable)) as request:
             if isinstance(message, p.Export):
-                return p.Download(files.url(tab.downloads[message.name](request, files.new_folder())))
+                with files.working_folder() as folder:
+                    return p.Download(files.url(tab.downloads[message.name](request, folder)))
             if isinstance(message, p.Receive):
                 return _checked(tab.uploads[message.name](request), tab)
             handler = tab.outputs[message.name].handler if isinstance(message, p.Query) else tab.calls[message.name]

@@ -115,7 +115,7 @@ def discarded_if_refused(path: str | None) -> Iterator[None]:
 
 @contextlib.contextmanager
 def in_use(paths: Iterable[str | Path]) -> Iterator[None]:
-    """These uploads are the present visitor's, and no sweep takes them meanwhile."""
+    """These files are the present visitor's, and no sweep takes them meanwhile."""
     names = _folders_of(paths)
     _owners.update(dict.fromkeys(names, visitor.get()))
     with _counting:
@@ -125,6 +125,13 @@ def in_use(paths: Iterable[str | Path]) -> Iterator[None]:
     finally:
         with _counting:
             _in_use.__isub__(Counter(names))
+
+
+@contextlib.contextmanager
+def working_folder() -> Iterator[Path]:
+    """For a result that may take longer to make than a finished one is kept."""
+    with in_use([folder := new_folder()]):
+        yield folder
 
 
 class _Entry(NamedTuple):

@@ -11,6 +11,9 @@ from PIL import Image
 from pycocotools.coco import COCO
 
 from benchmarks.driving import ROOT
+from components import api
+from components.server import files
+from pipelines import limits
 from tests.plain_scoring import coco_ap
 
 PARAMETERS = {
@@ -204,3 +207,14 @@ def test_a_bad_file_gets_one_sentence(client, saved, name):
 def test_a_bad_value_gets_one_sentence(client, dog, name, given, cause):
     with pytest.raises(AppError, match=cause):
         client.predict(handle_file(dog.path), api_name=name, **given)
+
+
+def test_a_painting_that_takes_longer_than_results_are_kept_still_arrives(dog, painting, monkeypatch):
+    monkeypatch.setattr(limits, "DOWNLOAD_SECONDS", -1)
+    for step in api.stylize(dog.path, painting.path, None, "[]", "[]", size=128, quality="draft", protect=0):
+        files.sweep(files.root())
+        if isinstance(step, tuple):
+            size = Image.open(last := step[1]).size
+    assert (last.endswith("stylised.png"), max(size)) == (True, 128)
+    files.sweep(files.root())
+    assert not Path(last).exists()
