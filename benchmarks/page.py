@@ -33,10 +33,9 @@ def run(app: App, _: argparse.Namespace) -> None:
             visitor.page.wait_for_selector(".js-plotly-plot")
             asked, count = len(visitor.requests), visitor.stat("before")
             times = sorted(visitor.control("Overlap allowed (NMS IoU)").evaluate(SLIDER_TIMES))
-            requests = [url for url in visitor.requests[asked:] if "queue" in url]  # not the other tabs' scripts
             say(
                 f"Slider to paint, {count:.0f} candidates",
-                f"median {median(times):.1f} ms, 95% {times[56]:.1f} ms, {len(requests)} requests",
+                f"median {median(times):.1f} ms, 95% {times[56]:.1f} ms, {len(visitor.requests) - asked} requests",
             )
             visitor.context.close()
         seconds = []
