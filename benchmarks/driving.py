@@ -141,6 +141,8 @@ class Visitor:
         self.page.on("console", lambda message: self.errors.append(message.text) if message.type == "error" else None)
         self.page.on("pageerror", lambda error: self.errors.append(str(error.stack)))
         self.page.on("request", lambda request: self.requests.append(request.url))
+        # Playwright does not wait for its first listener to take effect, so a key press could overtake a later one.
+        self.page.on("filechooser", lambda _: None)
         self.page.goto(url)
 
     @property
