@@ -31,6 +31,7 @@ export async function start(manifestText, server) {
     storeSoon();
   };
   addEventListener("pagehide", store);
+  addEventListener("beforeunload", (event) => opened.transfers.hasUnsavedWork && event.preventDefault());
   document.body.prepend(page.element);
   keepPolling(opened);
   await opened.open(takeLink());

@@ -186,6 +186,7 @@ export interface DownloadNode {
   label: string;
   when: Record<string, Array<string | boolean>>;
   output: string;
+  saves: string | null;
 }
 
 export interface DrawnBox {

@@ -110,6 +110,7 @@ class DownloadNode(Tagged):
     label: str
     when: When
     output: str
+    saves: str | None  # a setting that is lost with the browser's tab, unless it has been downloaded
 
 
 class NoteNode(Tagged):

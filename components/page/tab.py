@@ -184,11 +184,17 @@ class Tab:
         self._open[-1].append(node)
 
     def download(
-        self, name: str, label: str, output: Output, handler: Callable[[Request, Path], Path], when: Condition = None
+        self,
+        name: str,
+        label: str,
+        output: Output,
+        handler: Callable[[Request, Path], Path],
+        when: Condition = None,
+        saves: str | None = None,
     ) -> None:
         """`handler` writes a file into a folder. It is given the picture and settings of the result on screen."""
         _add(self.downloads, name, handler)
-        node = p.DownloadNode(name, label, output.info.when | self._when(when), output.info.name)
+        node = p.DownloadNode(name, label, output.info.when | self._when(when), output.info.name, saves)
         (self._open[-1] if self._open[1:] else self._footer).append(node)
 
     @contextmanager

@@ -106,7 +106,7 @@ def declare(tab: Tab) -> None:
     tab.download("detector", "Model", taught, _save)
     tab.download("onnx", "ONNX", taught, _save_onnx)
     for format, title in FORMAT.options.items():
-        tab.download(format, title, photos, partial(labelling.save, format))
+        tab.download(format, title, photos, partial(labelling.save, format), saves="drawn")
 
 
 def _times(request: Request) -> dict[str, float]:

@@ -67,6 +67,21 @@ def test_photos_are_labelled_by_pointer_and_key_and_nothing_is_lost(visit, drag,
     assert visitor.stat("boxes") == 3
 
 
+def test_the_browser_asks_before_it_closes_on_boxes_that_are_not_downloaded(visit, drag, saved, blotches, tmp_path):
+    visitor, asked = visit(DETECTOR), []
+    visitor.give("Add photos", saved(blotches(0, (400, 300))))
+    visitor.page.on("dialog", lambda dialog: asked.append(dialog.type) or dialog.accept())
+    visitor.reload()
+    drag(visitor, (0.1, 0.1), (0.5, 0.5))
+    labels(visitor, tmp_path)
+    visitor.reload()
+    assert asked == []
+    drag(visitor, (0.6, 0.6), (0.9, 0.9))
+    with visitor.page.expect_event("dialog"):
+        visitor.page.close(run_before_unload=True)
+    assert asked == ["beforeunload"]
+
+
 def test_the_example_is_taught_and_works_in_every_tab(visit, app, tmp_path):
     visitor = visit(DETECTOR)
     expect(visitor.stage).to_contain_text("DETR finds nothing here")

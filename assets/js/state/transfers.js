@@ -17,6 +17,20 @@ export class Transfers {
     this.save = save;
     /** @type {Set<Activity & { tab: string | null }>} A picture's has no tab. */
     this.active = new Set();
+    /** @type {Map<string, unknown>} What each setting that a download saves was at its last, by tab and name. */
+    this.downloaded = new Map();
+  }
+
+  /** Whether closing the page would lose something that the visitor has made and not downloaded. */
+  get hasUnsavedWork() {
+    const { workspace } = this.session;
+    return workspace.manifest.tabs.some(({ name: tab, downloads }) =>
+      downloads.some(({ saves }) => {
+        if (!saves) return false;
+        const safe = [workspace.defaults(tab)[saves], this.downloaded.get(`${tab} ${saves}`)];
+        return !safe.some((value) => same(value, workspace.settings(tab)[saves]));
+      }),
+    );
   }
 
   /**
@@ -101,7 +115,7 @@ export class Transfers {
   async download(tab, name, frame) {
     const { workspace, server } = this.session;
     const info = workspace.info(tab);
-    const { output } = named(
+    const { output, saves } = named(
       [...info.downloads, ...nodesIn(info.panel).filter((node) => node.kind === "DownloadNode")],
       name,
     );
@@ -119,6 +133,7 @@ export class Transfers {
       };
       if (!source && !shown) throw new Fault("There is no result here to download yet.");
       this.save((await server.queue("export", { kind: "Export", tab, name, ...(source ?? shown) })).url);
+      if (saves) this.downloaded.set(`${tab} ${saves}`, shown?.settings[saves]);
     } catch (error) {
       return this.session.fail(tab, error);
     } finally {
