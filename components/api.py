@@ -4,7 +4,7 @@ import functools
 import inspect
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from inspect import Parameter
 from pathlib import Path
 from typing import Any
@@ -45,7 +45,7 @@ from pipelines.segment import exports as segment_exports
 from pipelines.segment import segmenting
 from pipelines.segment.label_maps import save_labels
 from pipelines.segment.settings import OverlayStyle, SegmentSettings
-from pipelines.settings import File, Number, Spec, Switch, Text
+from pipelines.settings import File, Number, Spec, Switch
 from pipelines.style import finishing, planning, regions
 from pipelines.style.planning import Pace
 from pipelines.style.settings import StyleSettings
@@ -61,10 +61,10 @@ Stream = Iterator[Needs | tuple[float, Any]]  # the share that is done, and what
 PATIENCE_SECONDS = 2  # Gradio can cancel a job only between sends, so the last is repeated after this long
 
 
-def augment(image: Upload, recipe: str, **given: Any) -> list[str]:
+def augment(folder: Path, image: Upload, recipe: str | None, **given: Any) -> list[str]:
     """Seeded samples of a recipe, as PNG files. Without a count or a seed, the recipe's own apply, or 8 and 0."""
-    parsed = recipes.parse(recipe).with_gallery(**given)
-    return list(map(str, augment_exports.save_samples(_picture(image), parsed, files.new_folder())))
+    parsed = _recipe(recipe).with_gallery(**given)
+    return list(map(str, augment_exports.save_samples(_picture(image), parsed, folder)))
 
 
 def anchors(image: Upload, x: float | None, y: float | None, **given: Any) -> dict[str, Any]:
@@ -86,11 +86,11 @@ def detect(image: Upload, **given: Any) -> dict[str, Any]:
     }
 
 
-def export_detections(image: Upload, format: str, **given: Any) -> str:
+def export_detections(folder: Path, image: Upload, format: str, **given: Any) -> str:
     """What /detect finds, as one of the Detect tab's files."""
     settings, picture = DetectSettings(**given), _picture(image)
     kind, found = parameters.DETECTIONS_FILE.check(format), detectors.detect(picture, settings)
-    return str(detect_exports.export(picture, found, settings.as_record(), kind, files.new_folder()))
+    return str(detect_exports.export(picture, found, settings.as_record(), kind, folder))
 
 
 def evaluate(archive: Upload, predictions: Upload, **given: Any) -> Stream:
@@ -114,16 +114,13 @@ def evaluate(archive: Upload, predictions: Upload, **given: Any) -> Stream:
     yield 1, Figures(evaluating.evaluate(findings, settings, chosen), settings).summary()
 
 
-def stylize(content: Upload, style: Upload, second_style: Upload, boxes: str, points: str, **given: Any) -> Stream:
+def stylize(
+    folder: Path, content: Upload, style: Upload, second_style: Upload, boxes: str, points: str, **given: Any
+) -> Stream:
     """Streams JPEG previews, and last a PNG that carries its settings."""
     photo = _picture(content)
     settings = regions.with_prompts(StyleSettings(**given), photo, BOXES.check(boxes), POINTS.check(points))
     paintings = [_picture(style), *([_picture(second_style)] if second_style else [])]
-    with files.working_folder() as folder:
-        yield from _painted(photo, paintings, settings, folder)
-
-
-def _painted(photo: Picture, paintings: list[Picture], settings: StyleSettings, folder: Path) -> Stream:
     numbers = itertools.count()
 
     def preview(image: Image.Image) -> str:
@@ -143,32 +140,32 @@ def _painted(photo: Picture, paintings: list[Picture], settings: StyleSettings, 
     yield 1, str(finishing.save(image, settings, names, folder / "stylised.png"))
 
 
-def segment(image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
+def segment(folder: Path, image: Upload, **given: Any) -> tuple[str, dict[str, str]]:
     """A palette PNG of class numbers at the picture's size, and the classes in it."""
     settings = SegmentSettings(**given)
     masks = segmenting.segment(_picture(image), settings)
     labels = masks.labels(masks.instances())
     names = masks.present(labels)
-    return str(save_labels(labels, names, files.new_folder())), {
-        str(n): name for n, name in names.items() if name != "background"
-    }
+    return str(save_labels(labels, names, folder)), {str(n): name for n, name in names.items() if name != "background"}
 
 
-def export_masks(image: Upload, format: str, masks: str, **given: Any) -> str:
+def export_masks(folder: Path, image: Upload, format: str, masks: str, **given: Any) -> str:
     """What /segment finds, as one of the Segment tab's files. The COCO file has a mask for each object."""
     settings, look, picture = SegmentSettings.among(given), OverlayStyle.among(given), _picture(image)
     kind, form = parameters.MASK_FILE.check(format), MASK_FORM.check(masks)
     found = segmenting.segment(picture, settings)
-    return str(segment_exports.export(picture, found, look, (), kind, files.new_folder(), form))
+    return str(segment_exports.export(picture, found, look, (), kind, folder, form))
 
 
-def cutout(image: Upload, boxes: str, points: str, format: str, edges: str, refine: bool, **given: Any) -> str:
+def cutout(
+    folder: Path, image: Upload, boxes: str, points: str, format: str, edges: str, refine: bool, **given: Any
+) -> str:
     """One RGBA PNG of the picture's size. With no boxes or points, it holds the main subject."""
     kind, backdrop = CUTOUT_FILE.check(format), Backdrop(**given)
     chosen = cutting.of_prompts(
         _picture(image), BOXES.check(boxes), POINTS.check(points), REFINE.check(refine), EDGES.check(edges)
     )
-    return str(cutting.save(chosen, backdrop, kind, files.new_folder()))
+    return str(cutting.save(chosen, backdrop, kind, folder))
 
 
 def classify(image: Upload, weights: Upload) -> dict[str, float]:
@@ -178,9 +175,9 @@ def classify(image: Upload, weights: Upload) -> dict[str, float]:
     return classifier.predict(model, _picture(image).rgb()).top()
 
 
-def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
+def finetune(folder: Path, archive: Upload, recipe: str | None, **given: Any) -> Stream:
     """Streams progress, and last the accuracy on held-out pictures with the model file."""
-    settings, steps = TuneSettings(**given), recipes.parse(recipe).steps
+    settings, steps = TuneSettings(**given), _recipe(recipe).steps
     if archive is None:
         raise LabError("No archive was given; add a zip of class folders.")
     with files.discarded_if_refused(archive):
@@ -192,13 +189,13 @@ def finetune(archive: Upload, recipe: str, **given: Any) -> Stream:
         latest = {"epoch": len(progress.epochs), "accuracy": progress.epochs[-1].accuracy} if progress.epochs else {}
         report = {"doing": progress.doing, "done": progress.done, "skipped": examples.notes, **latest}
         yield progress.done, (report, None)
-    model = progress.classifier(settings.backbone, examples.classes).save(files.new_folder() / "model.safetensors")
+    model = progress.classifier(settings.backbone, examples.classes).save(folder / "model.safetensors")
     yield 1, ({"accuracy": progress.epochs[-1].accuracy}, str(model))
 
 
-def train_detector(archive: Upload, recipe: str, **given: Any) -> Stream:
+def train_detector(folder: Path, archive: Upload, recipe: str | None, **given: Any) -> Stream:
     """Streams progress, and last the AP50 on held-out pictures with the model file, for /detect's `weights`."""
-    settings, steps = TeachSettings(**given), recipes.parse(recipe).steps
+    settings, steps = TeachSettings(**given), _recipe(recipe).steps
     if archive is None:
         raise LabError("No set was given; add a zip of pictures and labels.")
     yield 0, ({"doing": "Starting", "done": 0}, None)
@@ -211,32 +208,31 @@ def train_detector(archive: Upload, recipe: str, **given: Any) -> Stream:
         if progress.done < 1:
             yield progress.done, ({"doing": progress.doing, "done": progress.done, "ap50": progress.scores.ap50}, None)
     assert progress.detector
-    model = progress.detector.save(files.new_folder() / "detector.safetensors")
+    model = progress.detector.save(folder / "detector.safetensors")
     yield 1, (scoring.summary(split, progress.scores, labelled.notes), str(model))
 
 
-def export_onnx(weights: TaughtDetector | None) -> str:
+def export_onnx(folder: Path, weights: TaughtDetector | None) -> str:
     """A model from /train_detector as one ONNX file, with its backbone, its threshold and NMS."""
     if weights is None:
         raise LabError("No detector was given; add a model file from /train_detector.")
-    with files.working_folder() as folder:
-        return str(apart.always(exporting.save_onnx, weights, folder / "detector.onnx"))
+    return str(apart.always(exporting.save_onnx, weights, folder / "detector.onnx"))
 
 
-def generate(**given: Any) -> str:
+def generate(folder: Path, **given: Any) -> str:
     """A PNG grid of 64x64 samples from the shipped DCGAN."""
-    settings, path = SpriteSettings(**given), files.new_folder() / "sprites.png"
+    settings, path = SpriteSettings(**given), folder / "sprites.png"
     sprites.grid(sprites.render(sprites.latents(settings.count, settings.seed))).save(path)
     return str(path)
 
 
-def labels(archive: Upload, format: str, size: str, masks: str) -> tuple[str, dict[str, Any]]:
+def labels(folder: Path, archive: Upload, format: str, size: str, masks: str) -> tuple[str, dict[str, Any]]:
     """Labels of any format that is read, as COCO, YOLO or VOC, and what was understood of them."""
     if archive is None:
         raise LabError("No labels were given; add a label file or a zip.")
     FORMAT.check(format), MASK_FORM.check(masks)
     typed_size = reading.parse_size(SIZE.check(size or ""))
-    with files.discarded_if_refused(archive), files.working_folder() as folder:
+    with files.discarded_if_refused(archive):
         summary, path = apart.run(tasks.convert, [archive], typed_size, {}, format, masks, folder)
     return str(path), summary.as_record()
 
@@ -246,22 +242,25 @@ def _picture(upload: Upload) -> Picture:
         return open_picture(upload)
 
 
+def _recipe(text: str | None) -> recipes.Recipe:
+    return recipes.parse(text) if text else recipes.DEFAULT
+
+
 def build() -> None:
-    recipe: Parameters = {"recipe": Text("Recipe", recipes.DEFAULT.text())}
     sizes, ratios, preset = AnchorSettings.specs().items()
     point = [(name, unset(Number(name, 0, 0, 0, 1))) for name in "xy"]
     with gr.Group(visible=False):
-        _publish(augment, "model", parameters.AUGMENT | recipe, [gr.File(file_count="multiple")])
+        _publish(augment, "model", parameters.AUGMENT, [gr.File(file_count="multiple")])
         _publish(anchors, "light", parameters.IMAGE | dict([sizes, ratios, *point, preset]), [gr.JSON()])
         _publish(detect, "model", parameters.DETECT, [gr.JSON()])
         _publish(stylize, "job", parameters.STYLIZE | {"size": planning.poster_spec()}, [gr.File()])
         _publish(segment, "model", parameters.SEGMENT, [gr.File(), gr.JSON()])
         _publish(classify, "model", parameters.CLASSIFY, [gr.Label()])
-        _publish(finetune, "job", parameters.FINETUNE | recipe, [gr.JSON(), gr.File()])
+        _publish(finetune, "job", parameters.FINETUNE, [gr.JSON(), gr.File()])
         _publish(generate, "model", {**SpriteSettings.specs()}, [gr.File()])
         _publish(labels, "model", parameters.LABELS, [gr.File(), gr.JSON()])
         _publish(evaluate, "job", parameters.EVALUATE, [gr.JSON()])
-        _publish(train_detector, "job", parameters.TRAIN_DETECTOR | recipe, [gr.JSON(), gr.File()])
+        _publish(train_detector, "job", parameters.TRAIN_DETECTOR, [gr.JSON(), gr.File()])
         _publish(export_detections, "model", parameters.EXPORT_DETECTIONS, [gr.File()])
         _publish(export_onnx, "export", parameters.EXPORT_ONNX, [gr.File()])
         _publish(export_masks, "model", parameters.EXPORT_MASKS, [gr.File()])
@@ -269,17 +268,20 @@ def build() -> None:
 
 
 def _publish(function: Callable[..., Any], lane: Lane, specs: Parameters, outputs: list[Any]) -> None:
+    """A function that has a `folder` is given one for its files, which no sweep takes while it runs."""
+    writes_files = "folder" in inspect.signature(function).parameters
+
     @contextmanager
     def serving(request: gr.Request, values: Sequence[Any]) -> Iterator[dict[str, Any]]:
         given = dict(zip(specs, values, strict=True))
         visitor.set(f"client {request.session_hash}")
         uploads = {name: given[name] for name, spec in specs.items() if isinstance(spec, File) and given[name]}
         try:
-            with files.in_use(uploads.values()):
+            with files.in_use(uploads.values()), files.result_folder() if writes_files else nullcontext() as folder:
                 for name, path in uploads.items():
                     with files.discarded_if_refused(path):
                         given[name] = specs[name].check(path)
-                yield given
+                yield given | ({"folder": folder} if folder else {})
         except Exception as error:
             raise gr.Error(faults.explain(error), print_exception=False) from None
 

@@ -120,7 +120,7 @@ class Dispatcher:
         readable = tab.inputs(message.name) if isinstance(message, p.Query) else list(tab.specs)
         with closing(_request(tab, message, owner, readable)) as request:
             if isinstance(message, p.Export):
-                with files.working_folder() as folder:
+                with files.result_folder() as folder:
                     return p.Download(files.url(tab.downloads[message.name](request, folder)))
             if isinstance(message, p.Receive):
                 return _checked(tab.uploads[message.name](request), tab)

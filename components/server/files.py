@@ -61,7 +61,7 @@ def remove_abandoned(parent: Path) -> None:
                 shutil.rmtree(folder)
 
 
-def new_folder(kind: Literal["result", "kept"] = "result") -> Path:
+def new_folder(kind: Literal["result", "kept"]) -> Path:
     """At a path that nobody can guess. A result is fetched at once, so it expires sooner."""
     (folder := root() / f"{kind}-{secrets.token_hex(16)}").mkdir()
     _owners[folder.name] = visitor.get()
@@ -128,9 +128,9 @@ def in_use(paths: Iterable[str | Path]) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def working_folder() -> Iterator[Path]:
-    """For a result that may take longer to make than a finished one is kept."""
-    with in_use([folder := new_folder()]):
+def result_folder() -> Iterator[Path]:
+    """It is held meanwhile, since a result may take longer to make than a finished one is kept."""
+    with in_use([folder := new_folder("result")]):
         yield folder
 
 

@@ -1,5 +1,7 @@
+import ast
 import json
 import re
+import urllib.request
 import zipfile
 from pathlib import Path
 
@@ -53,6 +55,12 @@ def test_the_endpoints_and_their_parameters(client):
             "style",
             "archive",
         }
+
+
+def test_the_snippets_that_the_page_offers_are_python(app):
+    endpoints = json.load(urllib.request.urlopen(f"{app.url}gradio_api/info"))["named_endpoints"]
+    for name, endpoint in endpoints.items():
+        assert f"api_name='{name}'" in ast.unparse(ast.parse(endpoint["code_snippets"]["python"]))
 
 
 def test_the_examples_in_the_docs(app, monkeypatch):
@@ -211,10 +219,13 @@ def test_a_bad_value_gets_one_sentence(client, dog, name, given, cause):
 
 def test_a_painting_that_takes_longer_than_results_are_kept_still_arrives(dog, painting, monkeypatch):
     monkeypatch.setattr(limits, "DOWNLOAD_SECONDS", -1)
-    for step in api.stylize(dog.path, painting.path, None, "[]", "[]", size=128, quality="draft", protect=0):
-        files.sweep(files.root())
-        if isinstance(step, tuple):
-            size = Image.open(last := step[1]).size
+    with files.result_folder() as folder:
+        for step in api.stylize(
+            folder, dog.path, painting.path, None, "[]", "[]", size=128, quality="draft", protect=0
+        ):
+            files.sweep(files.root())
+            if isinstance(step, tuple):
+                size = Image.open(last := step[1]).size
     assert (last.endswith("stylised.png"), max(size)) == (True, 128)
     files.sweep(files.root())
     assert not Path(last).exists()
