@@ -35,7 +35,9 @@ def build(dispatcher: "Dispatcher") -> "Blocks":
     files.root()
     with gr.Blocks(title="Vision Lab", fill_width=True, analytics_enabled=False) as page:
         bridge.build(dispatcher)
+    with page.route("API", "endpoints", show_in_navbar=False):  # apart, or every visitor would load its components
         api.build()
+        bridge.show_api_docs(page)
     return page
 
 

@@ -1,5 +1,5 @@
 // All that the page knows of Gradio. components/page/bridge.py is the other half, and css/gradio.css hides its frame.
-// Beyond gr.HTML's documented `props`, `trigger`, `watch` and `server`, it relies on two routes and one class.
+// Beyond gr.HTML's documented `props`, `trigger`, `watch` and `server`, it relies on two routes and two classes.
 
 /** @import { Envelope, Lane, Reply } from "./protocol.js" */
 /** @import { Transport } from "./types.js" */
@@ -8,6 +8,7 @@ const UPLOAD_ROUTE = "gradio_api/upload"; // gr.HTML's own `upload` takes one fi
 const FILES_AT_ONCE = 250; // that route takes at most 1,000, and holds each one open
 const LOGIN_CHECK_ROUTE = "gradio_api/login_check";
 const DARK_CLASS = "dark"; // on the body
+const API_DOCS_CLASS = "show-api"; // of the footer's button, since "?view=api" does not load the docs
 
 /**
  * @typedef {{ lane: Lane, envelope: Envelope, onReply(reply: Reply): void, resolve(reply: Reply): void,
@@ -123,6 +124,10 @@ function post(files, onProgress, signal) {
     request.open("POST", UPLOAD_ROUTE);
     request.send(form);
   });
+}
+
+export function showApiDocs() {
+  /** @type {HTMLElement | null} */ (document.querySelector(`footer .${API_DOCS_CLASS}`))?.click();
 }
 
 export function isDark() {

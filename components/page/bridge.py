@@ -17,7 +17,13 @@ from components.server import running
 from components.server.launching import ASSETS_PATH
 
 CHANNELS: dict[protocol.Lane, int] = {"light": 2, "model": 3, "export": 2, "job": 4}
-_PRIVATE: dict[str, Any] = {"api_visibility": "private", "show_progress": "hidden", "trigger_mode": "multiple"}
+# Hidden progress would still run a timer at every frame of the screen, if it had a component to show on.
+_PRIVATE: dict[str, Any] = {
+    "api_visibility": "private",
+    "show_progress": "hidden",
+    "show_progress_on": [],
+    "trigger_mode": "multiple",
+}
 
 
 def build(dispatcher: Dispatcher) -> None:
@@ -40,6 +46,11 @@ def build(dispatcher: Dispatcher) -> None:
             channel = _element("gradio", f"addChannel('{name}', '{lane}', props, trigger, watch)")
             event = channel.submit(stream if lane == "job" else answer, None, channel, **running.lane(lane), **_PRIVATE)
             event.failure(None, js=f"() => {{ {_script('gradio', f'failChannel({name!r})')} }}", **_PRIVATE)
+
+
+def show_api_docs(page: gr.Blocks) -> None:
+    """As soon as the route that is being built has loaded."""
+    page.load(None, js=f"() => {{ {_script('gradio', 'showApiDocs()')} }}", **_PRIVATE)
 
 
 def _script(module: str, call: str) -> str:

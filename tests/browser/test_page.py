@@ -117,6 +117,14 @@ def test_an_upload_enters_a_link_only_by_choice(visitor, visit, choice, name):
     assert visit(copied(visitor)).picture["name"].endswith(name)
 
 
+def test_the_apis_docs_are_a_page_of_their_own(visit):
+    visitor = visit()
+    assert visitor.page.evaluate("gradio_config.components.filter((each) => each.type === 'file').length") == 0
+    with visitor.page.expect_popup() as popup:
+        visitor.page.get_by_role("link", name="Use via API").click()
+    expect(popup.value.get_by_text("/train_detector").first).to_be_visible(timeout=30_000)
+
+
 def test_a_report_works_offline(visit, browser, tmp_path):
     visitor = visit('?tab=style&settings={"size":128,"quality":"draft"}')
     visitor.open("Style")

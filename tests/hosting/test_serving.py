@@ -68,13 +68,17 @@ def test_a_login_behind_nginx_under_a_sub_path(browser, dog, tmp_path):
             assert {
                 status(f"{url}gradio_api/{path}", b"{}") for path in ("queue/join", "upload", "component_server")
             } == {401}
-            visitor = Visitor(browser, url.rstrip("/"))
+            visitor = Visitor(browser, url.rstrip("/") + "?tab=anchors")
             log_in(visitor)
             visitor.upload(dog.path)
             visitor.open("Detect")
             visitor.page.wait_for_selector(".js-plotly-plot")
             assert "dog.jpg,dog" in visitor.download("CSV", tmp_path).read_text()
             assert [each for each in visitor.requests if not each.startswith((url.rstrip("/"), "data:", "blob:"))] == []
+            with visitor.page.expect_popup() as docs:
+                visitor.page.get_by_role("link", name="Use via API").click()
+            expect(docs.value.get_by_text(url).first).to_be_visible(timeout=30_000)
+            docs.value.close()
             visitor.context.clear_cookies()
             visitor.select("Detector", "Quick")
             expect(visitor.stage.get_by_role("alert")).to_contain_text("login has lapsed")

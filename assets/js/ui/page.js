@@ -69,7 +69,8 @@ export class Page {
       tabBar,
       actions,
     );
-    this.element = h("div", { class: "lab lab-page" }, header, this.#main, this.tour.element);
+    const footer = h("footer", {}, h("a", { href: "endpoints", target: "_blank" }, "Use via API"));
+    this.element = h("div", { class: "lab lab-page" }, header, this.#main, footer, this.tour.element);
   }
 
   update() {
