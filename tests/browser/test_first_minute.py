@@ -31,7 +31,7 @@ def serious_faults(visitor):
     if not visitor.page.evaluate("'axe' in window"):
         visitor.page.evaluate((ROOT / "node_modules/axe-core/axe.min.js").read_text() + ";0")
     found = visitor.page.evaluate("axe.run({ resultTypes: ['violations'] }).then(({ violations }) => violations)")
-    grave = [each for each in found if each["impact"] in ("serious", "critical")]
+    grave = [each for each in found if each["impact"] in ("serious", "critical") or each["id"] == "heading-order"]
     return [(each["id"], node["html"][:120]) for each in grave for node in each["nodes"][:3]]
 
 

@@ -21,7 +21,7 @@ export class Lesson {
     this.stage = new Stage(`${tab}-lesson`, host, null, this.messages.element);
     this.script = makeFigure?.(this.stage);
     const words = h("div", { class: "lab-words", tabindex: 0 }, help.trim().split("\n\n").map(paragraph));
-    this.element = dialog(h("h3", {}, `How ${title} works`), this.script && this.stage.element, words);
+    this.element = dialog(h("h2", {}, `How ${title} works`), this.script && this.stage.element, words);
     this.element.classList.add("lab-lesson");
     this.element.addEventListener("close", () => host.edit({ learning: false }));
   }

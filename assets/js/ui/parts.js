@@ -88,7 +88,7 @@ export const paragraph = (text) =>
   );
 
 /** @type {(title: string, ...children: Child[]) => HTMLElement} */
-export const card = (title, ...children) => h("section", { class: "lab-card" }, h("h4", {}, title), children);
+export const card = (title, ...children) => h("section", { class: "lab-card" }, h("h2", {}, title), children);
 
 /** @type {(...children: Child[]) => HTMLElement} */
 export const side = (...children) => h("div", { class: "lab-side" }, children);
@@ -137,7 +137,7 @@ export function dialog(...children) {
   const element = h("dialog", { class: "lab-dialog lab" }, h("div", {}, tool("close", "Close", close), children));
   element.addEventListener("close", () => element.remove());
   element.addEventListener("click", (event) => event.target === element && close());
-  element.ariaLabel = element.querySelector("h3, figcaption, p")?.textContent ?? "Vision Lab";
+  element.ariaLabel = element.querySelector("h2, figcaption, p")?.textContent ?? "Vision Lab";
   document.body.append(element);
   element.showModal();
   return element;

@@ -23,7 +23,7 @@ function ask(title, body, answers) {
     };
     return action(label, choose, index === 0);
   });
-  const opened = dialog(h("h3", {}, title), body, h("div", { class: "lab-buttons" }, buttons));
+  const opened = dialog(h("h2", {}, title), body, h("div", { class: "lab-buttons" }, buttons));
 }
 
 /** @param {Session} session */
