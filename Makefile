@@ -1,26 +1,31 @@
 PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 
-ALONE := tests/pipelines tests/training tests/commands
-ONE_THREAD := tests/hosting/test_zero_gpu.py
+LEARNING := tests/pipelines/test_finetune.py tests/pipelines/test_teach.py tests/training tests/commands
+ZERO_GPU := tests/hosting/test_zero_gpu.py
 # Linux would let even the nicest process keep a core, and leave the server's two threads to share the other.
 WHEN_IDLE := $(if $(shell command -v chrt),chrt --idle 0,nice -n 19)
 
-.PHONY: run test test-served test-alone quick lint types
+.PHONY: run test test-served test-learning test-pipelines test-zero-gpu quick lint types
 
 run: .venv/installed
 	$(BIN)/python app.py $(FLAGS)
 
 # The tests of a running server leave much of two cores idle, and the others take up just that.
 test: .venv/installed-dev node_modules/installed
-	$(MAKE) --jobs 2 --keep-going test-served test-alone
+	$(MAKE) --jobs 2 --keep-going test-served test-learning test-pipelines test-zero-gpu
 
 test-served:
-	$(BIN)/python -m pytest $(addprefix --ignore=,$(ALONE) $(ONE_THREAD)) $(FLAGS)
+	$(BIN)/python -m pytest $(addprefix --ignore=,tests/pipelines $(LEARNING) $(ZERO_GPU)) $(FLAGS)
 
-test-alone:
-	OMP_NUM_THREADS=1 $(WHEN_IDLE) $(BIN)/python -m pytest $(ALONE) $(FLAGS)
-	$(BIN)/python -m pytest $(ONE_THREAD) $(FLAGS)
+test-learning:
+	OMP_NUM_THREADS=1 $(WHEN_IDLE) $(BIN)/python -m pytest $(LEARNING) $(FLAGS)
+
+test-pipelines:
+	OMP_NUM_THREADS=1 $(WHEN_IDLE) $(BIN)/python -m pytest tests/pipelines $(addprefix --ignore=,$(LEARNING)) $(FLAGS)
+
+test-zero-gpu:
+	$(BIN)/python -m pytest $(ZERO_GPU) $(FLAGS)
 
 # The tests that need no pretrained model, no server and no browser.
 quick: .venv/installed-dev

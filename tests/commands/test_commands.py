@@ -166,8 +166,9 @@ def test_evaluate_and_labels(photos, out, capsys):
     assert COCO(out / "labels.json").anns[1]["bbox"] == [18, 11, 349, 282]
 
 
-def test_fine_tuning_carries_on_to_the_same_model(out, tmp_path):
-    arguments = ASSETS / "emoji-classes.zip", "--epochs", 3, "--backbone", "resnet18"
+def test_fine_tuning_carries_on_to_the_same_model(out, tmp_path, zipped, blotches):
+    archive = zipped({f"{'ab'[seed % 2]}/{seed}.png": blotches(seed) for seed in range(12)})
+    arguments = archive, "--epochs", 3, "--backbone", "resnet18"
     real, epochs = set_commands.fine_tune, []
 
     def interrupted(*given):
