@@ -62,18 +62,16 @@ def write_set(folder: Path, pictures: int, boxes_each: int) -> None:
         shutil.make_archive(str(folder / name), "zip", folder / name)
 
 
-def peers(folder: Path) -> dict[str, Callable[[], object]]:
-    """By the name of the file that we are given. They read unpacked files, and write nothing."""
+def peer_reads(folder: Path, name: str, unpacked: Path) -> Any:
+    """`name` is that of the file that we are given."""
     from supervision import DetectionDataset
 
+    if name == "yolo.zip":
+        return DetectionDataset.from_yolo(*(str(unpacked / each) for each in ("images", "labels", "data.yaml")))
     images = str(folder / "yolo/images")
-    return {
-        "coco.json": partial(DetectionDataset.from_coco, images, str(folder / "coco.json")),
-        "voc.zip": partial(DetectionDataset.from_pascal_voc, images, str(folder / "voc")),
-        "yolo.zip": partial(
-            DetectionDataset.from_yolo, images, str(folder / "yolo/labels"), str(folder / "yolo/data.yaml")
-        ),
-    }
+    if name == "voc.zip":
+        return DetectionDataset.from_pascal_voc(images, str(unpacked))
+    return DetectionDataset.from_coco(images, str(folder / name))
 
 
 def peer_converts(folder: Path, name: str) -> None:
@@ -81,8 +79,7 @@ def peer_converts(folder: Path, name: str) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         if name.endswith(".zip"):
             shutil.unpack_archive(folder / name, scratch)
-        dataset: Any = peers(folder)[name]()
-        dataset.as_coco(annotations_path=f"{scratch}/labels.json")
+        peer_reads(folder, name, Path(scratch)).as_coco(annotations_path=f"{scratch}/labels.json")
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -94,7 +91,8 @@ def run(app: App, _: argparse.Namespace) -> None:
     tuning.settle_collector()  # as the app does; the peer gains by it too
     for pictures, boxes_each in SETS:
         write_set(folder := app.folder / f"set-{pictures}", pictures, boxes_each)
-        for name, peer in peers(folder).items():
+        for name in ("coco.json", "voc.zip", "yolo.zip"):
+            peer = partial(peer_reads, folder, name, folder / Path(name).stem)
             with app.peak_memory() as peak:
                 served = seconds(partial(client.predict, handle_file(folder / name), api_name="/labels"))
             reading, theirs = seconds(partial(read, [folder / name])), seconds(peer)

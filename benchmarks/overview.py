@@ -10,22 +10,31 @@ from benchmarks.measuring import say
 from pipelines.networks.models import ASSETS
 
 # When the page first had each part of the picture with this name, in seconds since `began`.
-WATCH = """([name, began]) => new Promise((done) => {
-    const times = {};
-    const module = import(new URL("visionlab/js/main.js", location.href));
-    const look = async () => {
-        const { session } = await module;
-        const shown = document.querySelector(".lab-overview") && session.shown("overview");
-        const { varied, anchored, looks } = shown?.picture.name === name ? shown.results : {};
-        const parts = { samples: varied, anchors: anchored, boxes: looks?.data.candidates, masks: looks?.data.regions };
-        for (const [part, is] of Object.entries({ ...parts, painted: looks?.status === "finished" })) {
-            if (is) times[part] ??= (performance.now() - began) / 1000;
+WATCH = """async ([name, began]) => {
+    const main = await import(new URL("visionlab/js/main.js", location.href));
+    while (!main.session) await new Promise((done) => setTimeout(done, 10));
+    const [{ session }, times] = [main, {}];
+    const redraw = session.onChange;
+    return new Promise((done) => {
+        session.onChange = () => {
+            redraw();
+            requestAnimationFrame(look);
+        };
+        function look() {
+            const shown = document.querySelector(".lab-overview") && session.shown("overview");
+            const { varied, anchored, looks } = shown?.picture.name === name ? shown.results : {};
+            const { candidates: boxes, regions: masks } = looks?.data ?? {};
+            const parts = { samples: varied, anchors: anchored, boxes, masks, painted: looks?.status === "finished" };
+            for (const [part, is] of Object.entries(parts)) {
+                if (is) times[part] ??= (performance.now() - began) / 1000;
+            }
+            if (Object.keys(times).length < 5) return;
+            session.onChange = redraw;
+            done(times);
         }
-        if (Object.keys(times).length === 5) done(times);
-        else setTimeout(look, 20);
-    };
-    look();
-})"""
+        session.onChange();
+    });
+}"""
 
 
 def report(title: str, runs: list[dict[str, float]]) -> None:

@@ -31,11 +31,12 @@ def run(app: App, _: argparse.Namespace) -> None:
             visitor.settle()
             visitor.fill("Least confidence (score)", 0.01)
             visitor.page.wait_for_selector(".js-plotly-plot")
+            visitor.page.locator("#tab-gan").wait_for(state="attached")  # the last of the tabs that load meanwhile
             asked, count = len(visitor.requests), visitor.stat("before")
             times = sorted(visitor.control("Overlap allowed (NMS IoU)").evaluate(SLIDER_TIMES))
             say(
                 f"Slider to paint, {count:.0f} candidates",
-                f"median {median(times):.1f} ms, 95% {times[56]:.1f} ms, {len(visitor.requests) - asked} requests",
+                f"median {median(times):.1f} ms, 95% {times[56]:.1f} ms, requests: {visitor.requests[asked:]}",
             )
             visitor.context.close()
         seconds = []
