@@ -14,7 +14,7 @@ from components.page.tab import Output, Tab
 from components.tabs import close_ups, segment_inputs
 from components.tabs.drawn import inline
 from pipelines.boxes import Box
-from pipelines.cutout import cutting, selecting, subject
+from pipelines.cutout import cutting, sam, selecting, subject
 from pipelines.cutout.cutting import Cutout
 from pipelines.cutout.settings import EDGES, FORMATS, REFINE, Backdrop
 from pipelines.cutout.steps import Step
@@ -92,7 +92,7 @@ def _cutout(request: Request) -> Cutout:
 def _selection(request: Request) -> Selection:
     cutout = _cutout(request)
     paths = [drawing.outline(piece.mask, cutout.picture.width / piece.mask.shape[1]) for piece in cutout.pieces]
-    return Selection(paths, cutout.with_sam, cutting.why_not_sam() if request["refine"] != cutout.with_sam else "")
+    return Selection(paths, cutout.with_sam, sam.network.progress.detail if request["refine"] else "")
 
 
 def _matted(request: Request) -> Matted:
