@@ -166,6 +166,7 @@ class Check:
 CHECKS = {
     "Anchor labelling": Check(anchor_overlaps, 1e-4),
     "DETR": Check(lambda: detr.detect([PHOTO.rgb()])[0].boxes),
+    "DETR, its small pass": Check(lambda: detr.small_pass(PHOTO.rgb()).boxes),
     "SSD": Check(lambda: ssd.detect([PHOTO.rgb()])[0].scores),
     "OWL-ViT": Check(owlvit_scores),
     "Style gradient": Check(style_gradient, 0.35),  # rounding moves some of the pooling's maxima

@@ -23,12 +23,13 @@ WATCH = """async ([name, began]) => {
         function look() {
             const shown = document.querySelector(".lab-overview") && session.shown("overview");
             const { varied, anchored, looks } = shown?.picture.name === name ? shown.results : {};
-            const { candidates: boxes, regions: masks } = looks?.data ?? {};
-            const parts = { samples: varied, anchors: anchored, boxes, masks, painted: looks?.status === "finished" };
+            const { first_boxes, candidates: boxes, regions: masks, painted: preview } = looks?.data ?? {};
+            const painted = looks?.status === "finished";
+            const parts = { varied, anchored, "first boxes": first_boxes, boxes, masks, preview, painted };
             for (const [part, is] of Object.entries(parts)) {
                 if (is) times[part] ??= (performance.now() - began) / 1000;
             }
-            if (Object.keys(times).length < 5) return;
+            if (Object.keys(times).length < Object.keys(parts).length) return;
             session.onChange = redraw;
             done(times);
         }

@@ -1,12 +1,12 @@
 """A first look at a picture: its boxes, its masks and a small painting of it, as one action."""
 
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import torch
 
 from pipelines.boxes import Detections
-from pipelines.detect import detectors
+from pipelines.detect import detectors, detr
 from pipelines.detect.settings import DetectSettings
 from pipelines.errors import LabError
 from pipelines.images.pictures import Picture
@@ -20,7 +20,15 @@ from pipelines.style.transfer import Frame, transfer
 LOWER_SCORES = (0.5, 0.6, 0.7)
 SECONDS = objects.SECONDS + subjects.SECONDS + 1
 
-Look = Detections | Masks | Frame | LabError  # the last says why the picture cannot be painted
+
+@dataclass(frozen=True)
+class FirstBoxes:
+    """Those of DETR's small pass alone, to show until its large one is done."""
+
+    found: Detections
+
+
+Look = FirstBoxes | Detections | Masks | Frame | LabError  # the last says why the picture cannot be painted
 
 
 def draft() -> StyleSettings:
@@ -33,6 +41,7 @@ def draft() -> StyleSettings:
 @gpu_calls.one_call(SECONDS)
 def looks(picture: Picture, painting: Picture, style: StyleSettings, start: Frame | None) -> Iterator[Look]:
     """The quickest first. With `start`, the painting carries on from there."""
+    yield FirstBoxes(detectors.kept(detr.glance(picture).placed(0, 0, *picture.size), DetectSettings()))
     yield detectors.candidates(picture, DetectSettings())
     yield objects.segment(picture)
     try:

@@ -338,6 +338,7 @@ export interface ListedPicture {
 }
 
 export interface Looks {
+  first_boxes: Array<Candidate> | null;
   candidates: Array<Candidate> | null;
   score: number;
   regions: Array<Region> | null;

@@ -35,7 +35,7 @@ from pipelines.style.transfer import Frame
 PURPOSE = "See what five computer-vision methods make of one photo, then open any of them for your own work."
 ANCHOR_SIZE = Number("Size", 0.6, 0.15, 0.9, 0.05)
 SAMPLE_SIDE = 224
-FOUND, MASKED = 0.1, 0.3  # of the job
+GLANCED, FOUND, MASKED = 0.03, 0.1, 0.3  # of the job
 
 
 class Varied(Struct):
@@ -51,6 +51,7 @@ class Anchored(Struct):
 class Looks(Struct):
     """Each part is None until it has come."""
 
+    first_boxes: list[detect.Candidate] | None = None  # which stand in for the candidates until those come
     candidates: list[detect.Candidate] | None = None
     score: float = 0  # the threshold to show them at
     regions: list[segment.Region] | None = None
@@ -99,8 +100,14 @@ def _look(request: Request) -> Steps:
     shown, frame = earlier.looks, earlier.frame
     for look in _looks(picture, style, frame):
         match look:
-            case Detections() if shown.candidates is not None:
+            case overview.FirstBoxes() | Detections() if shown.candidates is not None:
                 continue  # an earlier run on this picture has drawn them
+            case overview.FirstBoxes(found):
+                shown, done, doing = (
+                    replace(shown, first_boxes=detect.traced(found, DetectSettings(), picture)),
+                    GLANCED,
+                    "Looking closer",
+                )
             case Detections():
                 candidates, score = detect.traced(look, DetectSettings(), picture), overview.score_for_duplicates(look)
                 shown = replace(shown, candidates=[each for each in candidates if each.reaches(score)], score=score)

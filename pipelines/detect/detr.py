@@ -15,10 +15,12 @@ from torch.nn import functional as F
 
 from pipelines import boxes, classes
 from pipelines.boxes import Detections
+from pipelines.cache import remembered
 from pipelines.classes import COCO
 from pipelines.detect import two_sizes
 from pipelines.detect.search import VIEW_SECONDS, Search
 from pipelines.images import tensors
+from pipelines.images.pictures import Picture
 from pipelines.networks import device, gpu_calls, models, resnet
 
 REPO = "facebook/detr-resnet-50"
@@ -27,6 +29,7 @@ TILE_SHORT_SIDE = 800  # DETR's usual
 SHORT_SIDE, SMALL_SHORT_SIDE = 672, 416  # which together cost as much
 STEADY_LAYERS, STEADINESS_POWER = 3, 0.3
 LONGEST_RATIO = 1333 / 800
+GLANCES_KEPT = 100
 _IS_REAL = torch.tensor([name in classes.real(COCO) for name in COCO])
 
 
@@ -137,20 +140,28 @@ MODELS, CLASSES = (backbone, transformer), COCO
 
 
 def find(search: Search) -> list[Detections]:
-    return detect(search.views())
+    large, *tiles = detect(search.views())
+    return [two_sizes.combine(large, large[-QUERIES:], glance(search.picture)), *tiles]
 
 
 @gpu_calls.on_gpu(seconds=lambda images: VIEW_SECONDS * len(images))
 def detect(images: Sequence[Image.Image]) -> list[Detections]:
     """For a whole picture and then any tiles of it, which are there for small objects. The boxes are normalised."""
     whole, *tiles = images
-    return [_at_two_sizes(whole), *(at_size(tile, TILE_SHORT_SIDE) for tile in tiles)]
+    return [at_size(whole, SHORT_SIDE), *(at_size(tile, TILE_SHORT_SIDE) for tile in tiles)]
 
 
-def _at_two_sizes(image: Image.Image) -> Detections:
-    """The small pass is mirrored, so that its mistakes are less like the large one's."""
-    large, small = at_size(image, SHORT_SIDE), at_size(ImageOps.mirror(image), SMALL_SHORT_SIDE)[-QUERIES:]
-    return two_sizes.combine(large, large[-QUERIES:], replace(small, boxes=boxes.mirrored(small.boxes)))
+@remembered(GLANCES_KEPT, key=lambda picture: (picture, device.current()), portable=True)
+def glance(picture: Picture) -> Detections:
+    """The last layer's answers at the small size, which take a quarter of the time. The boxes are normalised."""
+    return small_pass(picture.rgb())
+
+
+@gpu_calls.on_gpu(seconds=VIEW_SECONDS)
+def small_pass(image: Image.Image) -> Detections:
+    """It is mirrored, so that its mistakes are less like the large pass's."""
+    found = at_size(ImageOps.mirror(image), SMALL_SHORT_SIDE)[-QUERIES:]
+    return replace(found, boxes=boxes.mirrored(found.boxes))
 
 
 @torch.inference_mode()

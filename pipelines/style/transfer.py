@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Generator, Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
 import torch
@@ -120,7 +121,8 @@ def _optimise(
         return Frame(image, settings, torch.stack(history).tolist(), done, host.current.clock() - began)
 
     frugal = not device.is_gpu() and base[0, 0].numel() * device.precision().itemsize > 2_200_000
-    with device.releasing_memory(frugal):
+    # A draft holds less than the next detection would have to ask the system for again.
+    with device.releasing_memory(frugal) if settings.size >= planning.LEAST_SHARPENED else nullcontext():
         for stage in stages:
             targets = _targets(
                 content, palette, stage.size, settings.stroke, settings.network, device.current(), device.precision()

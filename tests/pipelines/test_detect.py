@@ -11,10 +11,10 @@ from pycocotools.coco import COCO
 from torch.testing import assert_close
 from transformers import DetrForObjectDetection, OwlViTForObjectDetection, OwlViTProcessor
 
-from pipelines import boxes
+from pipelines import boxes, overview
 from pipelines.boxes import Detections
 from pipelines.detect import detr, exports, owlvit, ssd, tiling, two_sizes
-from pipelines.detect.detectors import candidates, detect
+from pipelines.detect.detectors import candidates, detect, kept
 from pipelines.detect.settings import FORMATS, DetectSettings
 from pipelines.errors import LabError
 from pipelines.evaluation import finding, sets
@@ -47,6 +47,15 @@ def test_each_detector_finds_the_dog(dog, model, score):
     found = detect(dog, DetectSettings(model, score))
     assert found.labels == ["dog"]
     assert boxes.iou(found.boxes, DOG) > 0.8
+
+
+def test_the_overviews_first_boxes_are_near_the_final_ones_and_cost_no_pass(dog, painting, saved):
+    picture = open_picture(saved(dog.rgb(333)))
+    with patch.object(detr, "at_size", wraps=detr.at_size) as at_size:
+        looks = overview.looks(picture, painting, overview.draft(), None)
+        first, final = next(looks).found, kept(next(looks), DetectSettings())
+    assert [call.args[1] for call in at_size.call_args_list] == [detr.SMALL_SHORT_SIDE, detr.SHORT_SIDE]
+    assert first.labels == final.labels == ["dog"] and boxes.iou(first.boxes, final.boxes) > 0.9
 
 
 @torch.inference_mode()

@@ -129,9 +129,10 @@ function build(first, host) {
  * @param {Shown<OverviewTab>} shown
  */
 function drawLooks(stage, { boxes, masks, painted }, { settings, running, results: { looks } }) {
-  const { candidates, score = 1, regions, painted: src } = looks?.data ?? {};
-  if (stage.changed("boxes", candidates?.length, settings.iou)) {
-    boxes.paint(candidates ?? [], judge(candidates ?? [], score, settings.iou), false);
+  const { first_boxes, candidates, score = 1, regions, painted: src } = looks?.data ?? {};
+  if (stage.changed("boxes", first_boxes?.length, candidates?.length, settings.iou)) {
+    const found = candidates ?? first_boxes ?? [];
+    boxes.paint(found, judge(found, score, settings.iou), false);
   }
   if (stage.changed("masks", regions?.length)) masks.paint(regions ?? [], { hidden: [], colour_by: "instance" });
   masks.element.style.cssText = `--opacity:${settings.opacity};--outline:1.5px`;
@@ -148,14 +149,15 @@ function drawLooks(stage, { boxes, masks, painted }, { settings, running, result
  * @param {Shown<OverviewTab>} shown
  */
 function sayWhatIsMissing(stage, { tiles }, { running, results: { looks } }) {
-  const { candidates, regions, painted, why_unpainted } = looks?.data ?? {};
+  const { first_boxes, candidates, regions, painted, why_unpainted } = looks?.data ?? {};
+  const hasBoxes = Boolean((candidates ?? first_boxes)?.length);
   const isBehind = !running && !stage.host.isReport && (!looks || looks.outdated || looks.status === "stopped");
-  if (!stage.changed("missing", !candidates, !regions, !painted, why_unpainted, running, isBehind)) return;
+  if (!stage.changed("missing", hasBoxes, !candidates, !regions, !painted, why_unpainted, running, isBehind)) return;
   const carryOn = (/** @type {string} */ label) =>
     isBehind && action(label, () => stage.host.run(looks ? "carry_on" : "look"), true);
   const awaited = (/** @type {string} */ doing) => (running ? h("span", {}, doing) : carryOn("Finish"));
   const none = h("span", {}, NOTHING_KNOWN);
-  tiles.detected.say(candidates ? !candidates.length && none : awaited("Looking…"));
+  tiles.detected.say(!hasBoxes && (candidates ? none : awaited("Looking…")));
   tiles.masked.say(regions ? !present(regions).length && none.cloneNode(true) : awaited("Masking…"));
   tiles.painted.say(
     why_unpainted ? h("span", {}, why_unpainted) : painted ? carryOn("Paint again") : awaited("Painting…"),
