@@ -69,7 +69,7 @@ def serve(options: argparse.Namespace) -> None:
         faults = catalogue.load(catalogue.DEFAULT + catalogue.ON_DEMAND)
         print("\n".join(faults) or "Every model is on this machine.")
         if options.prefetch:
-            sys.exit(any(model.progress.state == "failed" for model in catalogue.DEFAULT))
+            sys.exit(any(model.fault for model in catalogue.DEFAULT))
         models.Model.too_late = "On ZeroGPU a model can load only at launch, so the Space's owner must restart it."
     dispatcher = Dispatcher(all_tabs.build())
     page = build(dispatcher)

@@ -40,5 +40,5 @@ def current(build: str) -> Status:
         device.why_not_cuda,
         _warming.locked(),
         f"{loading[-1].title} {loading[-1].progress.detail}".strip() + so_far if loading else "",
-        [model.progress.detail for model in catalogue.DEFAULT if model.progress.state == "failed"],
+        [model.fault for model in catalogue.DEFAULT if model.fault],
     )

@@ -103,11 +103,8 @@ def _look(request: Request) -> Steps:
             case overview.FirstBoxes() | Detections() if shown.candidates is not None:
                 continue  # an earlier run on this picture has drawn them
             case overview.FirstBoxes(found):
-                shown, done, doing = (
-                    replace(shown, first_boxes=detect.traced(found, DetectSettings(), picture)),
-                    GLANCED,
-                    "Looking closer",
-                )
+                shown = replace(shown, first_boxes=detect.traced(found, DetectSettings(), picture))
+                done, doing = GLANCED, "Looking closer"
             case Detections():
                 candidates, score = detect.traced(look, DetectSettings(), picture), overview.score_for_duplicates(look)
                 shown = replace(shown, candidates=[each for each in candidates if each.reaches(score)], score=score)

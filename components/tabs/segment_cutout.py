@@ -92,7 +92,7 @@ def _cutout(request: Request) -> Cutout:
 def _selection(request: Request) -> Selection:
     cutout = _cutout(request)
     paths = [drawing.outline(piece.mask, cutout.picture.width / piece.mask.shape[1]) for piece in cutout.pieces]
-    return Selection(paths, cutout.with_sam, sam.network.progress.detail if request["refine"] else "")
+    return Selection(paths, cutout.with_sam, sam.network.fault if request["refine"] else "")
 
 
 def _matted(request: Request) -> Matted:

@@ -58,6 +58,11 @@ class Model[Loaded]:
                     self._loaded[where] = self._load_and_report()
         return self._loaded[where]
 
+    @property
+    def fault(self) -> str:
+        """Why its latest load failed, if it did."""
+        return self.progress.detail if self.progress.state == "failed" else ""
+
     def _load_and_report(self) -> Loaded:
         self.progress = _loading.progress = progress = Progress("loading")
         try:
