@@ -42,7 +42,7 @@ export class Panel {
       h(
         "div",
         { class: "lab-downloads" },
-        h("h2", {}, "Download"),
+        h("h3", {}, "Download"),
         downloads,
         tab.reopeners.map((node) => this.#node(node)),
       ),

@@ -88,7 +88,7 @@ export const paragraph = (text) =>
   );
 
 /** @type {(title: string, ...children: Child[]) => HTMLElement} */
-export const card = (title, ...children) => h("section", { class: "lab-card" }, h("h2", {}, title), children);
+export const card = (title, ...children) => h("section", { class: "lab-card" }, h("h3", {}, title), children);
 
 /** @type {(...children: Child[]) => HTMLElement} */
 export const side = (...children) => h("div", { class: "lab-side" }, children);

@@ -66,6 +66,7 @@ export class TabPage {
     this.element = h(
       "div",
       { class: "lab-tab", role: "tabpanel", id: `tab-${name}`, "aria-label": session.workspace.info(name).title },
+      h("h2", {}, session.workspace.info(name).title),
       this.stage.element,
       !this.script.placesControls && this.panel.element,
     );

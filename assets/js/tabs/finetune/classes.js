@@ -54,5 +54,5 @@ export function classList({ is_example, classes }, host, now) {
   }
 
   const title = is_example ? "Example classes: press Train, or bring your own" : "Your classes";
-  return h("div", { class: "lab-classes" }, h("h2", {}, title), classes.map(row));
+  return h("div", { class: "lab-classes" }, h("h3", {}, title), classes.map(row));
 }

@@ -8,7 +8,7 @@ export const welcome = (host) =>
   h(
     "section",
     { class: "lab-welcome", "aria-label": "Your photo" },
-    h("h2", {}, "Drop a photo here"),
+    h("h3", {}, "Drop a photo here"),
     smallPrint("Or paste one. Other visitors never see it."),
     h(
       "div",
