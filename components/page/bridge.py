@@ -45,16 +45,21 @@ def build(dispatcher: Dispatcher) -> None:
             name = f"{lane}-{number}"
             channel = _element("gradio", f"addChannel('{name}', '{lane}', props, trigger, watch)")
             event = channel.submit(stream if lane == "job" else answer, None, channel, **running.lane(lane), **_PRIVATE)
-            event.failure(None, js=f"() => {{ {_script('gradio', f'failChannel({name!r})')} }}", **_PRIVATE)
+            event.failure(None, js=_listener(f"failChannel({name!r})"), **_PRIVATE)
 
 
 def show_api_docs(page: gr.Blocks) -> None:
     """As soon as the route that is being built has loaded."""
-    page.load(None, js=f"() => {{ {_script('gradio', 'showApiDocs()')} }}", **_PRIVATE)
+    page.load(None, js=_listener("showApiDocs()"), **_PRIVATE)
 
 
 def _script(module: str, call: str) -> str:
     return f"import(new URL('{ASSETS_PATH}/js/{module}.js', location.href)).then((module) => module.{call})"
+
+
+def _listener(call: str) -> str:
+    """An event's `js`, which makes this call of gradio.js."""
+    return f"() => {{ {_script('gradio', call)} }}"
 
 
 def _element(module: str, call: str, value: str = "", **options: Any) -> gr.HTML:
